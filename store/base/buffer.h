@@ -1,0 +1,68 @@
+/* Appending to a cfs_buffer. Appends cannot fail one by one: test `failed`, or
+ * call buffer_status, once at the end. Threads: one at a time per buffer. */
+#ifndef CFS_BASE_BUFFER_H
+#define CFS_BASE_BUFFER_H
+
+#include "store/base/bytes.h"
+#include "store/base/error.h"
+
+/* A buffer also serves as a growing array of one type. */
+#define BUFFER_ITEMS(buffer, type) ((type *)(void *)(buffer)->ptr)
+#define BUFFER_COUNT(buffer, type) ((buffer)->len / sizeof(type))
+#define BUFFER_PUSH(buffer, type, ...) \
+    buffer_add(buffer, bytes_at((type[]){__VA_ARGS__}, sizeof(type)))
+
+bool buffer_grow(cfs_buffer *buffer, size_t more);
+
+/* Room for `more` bytes at the end, or NULL. The caller then adds to `len`. */
+static inline uint8_t *buffer_room(cfs_buffer *buffer, size_t more)
+{
+    if (buffer->capacity - buffer->len <= more && !buffer_grow(buffer, more))
+        return NULL;
+    return buffer->ptr + buffer->len;
+}
+
+static inline void buffer_add(cfs_buffer *buffer, cfs_bytes bytes)
+{
+    uint8_t *room = buffer_room(buffer, bytes.len);
+    if (room) {
+        bytes_copy(room, bytes);
+        buffer->len += bytes.len;
+    }
+}
+
+static inline void buffer_add_byte(cfs_buffer *buffer, uint8_t byte)
+{
+    buffer_add(buffer, bytes_at(&byte, 1));
+}
+
+static inline void buffer_add_text(cfs_buffer *buffer, const char *text)
+{
+    buffer_add(buffer, bytes_of(text));
+}
+
+static inline void buffer_set(cfs_buffer *buffer, cfs_bytes bytes)
+{
+    buffer->len = 0;
+    buffer_add(buffer, bytes);
+}
+
+static inline cfs_bytes buffer_bytes(const cfs_buffer *buffer)
+{
+    return bytes_at(buffer->ptr, buffer->len);
+}
+
+static inline cfs_status buffer_status(const cfs_buffer *buffer, cfs_error *err)
+{
+    return buffer->failed ? fail_no_memory(err) : CFS_OK;
+}
+
+__attribute__((format(printf, 2, 3))) void buffer_printf(cfs_buffer *buffer, const char *format,
+                                                         ...);
+/* Cuts the buffer, or pads it with zeros. */
+void buffer_resize(cfs_buffer *buffer, size_t len);
+void buffer_drop_front(cfs_buffer *buffer, size_t count);
+/* The contents as a C string, until the next append; "" after a failure. */
+const char *buffer_text(cfs_buffer *buffer);
+
+#endif

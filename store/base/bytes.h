@@ -1,0 +1,125 @@
+/* Comparing borrowed bytes, and fixed-width integers in memory. */
+#ifndef CFS_BASE_BYTES_H
+#define CFS_BASE_BYTES_H
+
+#include <endian.h>
+#include <string.h>
+
+#include "store/cellfs.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define BYTES(literal) ((cfs_bytes){(const uint8_t *)"" literal, sizeof(literal) - 1})
+
+static inline cfs_bytes bytes_at(const void *ptr, size_t len)
+{
+    return (cfs_bytes){ptr, len};
+}
+
+static inline cfs_bytes bytes_of(const char *text)
+{
+    return bytes_at(text, strlen(text));
+}
+
+static inline cfs_bytes bytes_from(cfs_bytes bytes, size_t start)
+{
+    return start ? bytes_at(bytes.ptr + start, bytes.len - start) : bytes;
+}
+
+static inline cfs_bytes bytes_first(cfs_bytes bytes, size_t at_most)
+{
+    return bytes_at(bytes.ptr, MIN(bytes.len, at_most));
+}
+
+/* Returns the end of the copy. Unlike memcpy, it takes empty bytes at NULL. */
+static inline uint8_t *bytes_copy(void *to, cfs_bytes from)
+{
+    return from.len ? mempcpy(to, from.ptr, from.len) : to;
+}
+
+static inline uint32_t load_u32(const uint8_t *from)
+{
+    uint32_t value;
+    memcpy(&value, from, sizeof value);
+    return le32toh(value);
+}
+
+static inline uint64_t load_u64(const uint8_t *from)
+{
+    uint64_t value;
+    memcpy(&value, from, sizeof value);
+    return le64toh(value);
+}
+
+static inline uint64_t load_big_u64(const uint8_t *from)
+{
+    return __builtin_bswap64(load_u64(from));
+}
+
+static inline void store_u32(uint8_t *to, uint32_t value)
+{
+    value = htole32(value);
+    memcpy(to, &value, sizeof value);
+}
+
+static inline void store_u64(uint8_t *to, uint64_t value)
+{
+    value = htole64(value);
+    memcpy(to, &value, sizeof value);
+}
+
+static inline void store_big_u64(uint8_t *to, uint64_t value)
+{
+    store_u64(to, __builtin_bswap64(value));
+}
+
+/* The length of the common prefix. Keys are short, so this beats calling memcmp. */
+static inline size_t bytes_shared(cfs_bytes a, cfs_bytes b)
+{
+    size_t limit = MIN(a.len, b.len), at = 0;
+    for (; at + 8 <= limit; at += 8) {
+        uint64_t difference = load_u64(a.ptr + at) ^ load_u64(b.ptr + at);
+        if (difference)
+            return at + (size_t)__builtin_ctzll(difference) / 8;
+    }
+    while (at < limit && a.ptr[at] == b.ptr[at])
+        at++;
+    return at;
+}
+
+/* Unsigned order, shorter first: -1, 0 or 1. */
+static inline int bytes_compare(cfs_bytes a, cfs_bytes b)
+{
+    size_t at = bytes_shared(a, b);
+    if (at < a.len && at < b.len)
+        return a.ptr[at] < b.ptr[at] ? -1 : 1;
+    return (a.len > b.len) - (a.len < b.len);
+}
+
+static inline bool bytes_equal(cfs_bytes a, cfs_bytes b)
+{
+    return a.len == b.len && bytes_shared(a, b) == a.len;
+}
+
+static inline bool bytes_start_with(cfs_bytes bytes, cfs_bytes prefix)
+{
+    return bytes.len >= prefix.len && bytes_shared(bytes, prefix) == prefix.len;
+}
+
+static inline bool bytes_end_in(cfs_bytes bytes, uint8_t last)
+{
+    return bytes.len > 0 && bytes.ptr[bytes.len - 1] == last;
+}
+
+/* Moves what precedes the first `separator` from *rest to *head and drops the
+ * separator. Without one, it moves everything and returns false. */
+static inline bool bytes_cut(cfs_bytes *rest, uint8_t separator, cfs_bytes *head)
+{
+    const uint8_t *found = rest->len ? memchr(rest->ptr, separator, rest->len) : NULL;
+    *head = bytes_first(*rest, found ? (size_t)(found - rest->ptr) : rest->len);
+    *rest = bytes_from(*rest, MIN(head->len + 1, rest->len));
+    return found != NULL;
+}
+
+#endif

@@ -1,0 +1,70 @@
+/* Variable-length integers and counted bytes, as our files hold them. */
+#ifndef CFS_BASE_CODING_H
+#define CFS_BASE_CODING_H
+
+#include "store/base/buffer.h"
+
+enum { VARINT_MAX_BYTES = 10 };
+
+/* Seven bits a byte, lowest first; the top bit says that more follow. */
+static inline void encode_varint(cfs_buffer *out, uint64_t value)
+{
+    uint8_t *at = buffer_room(out, VARINT_MAX_BYTES);
+    if (!at)
+        return;
+    for (; value >= 0x80; value >>= 7)
+        *at++ = (uint8_t)(value | 0x80);
+    *at++ = (uint8_t)value;
+    out->len = (size_t)(at - out->ptr);
+}
+
+static inline void encode_counted(cfs_buffer *out, cfs_bytes bytes)
+{
+    encode_varint(out, bytes.len);
+    buffer_add(out, bytes);
+}
+
+/* Reads untrusted bytes. Past their end it yields nothing and stays `failed`. */
+typedef struct {
+    cfs_bytes rest;
+    bool failed;
+} decoder;
+
+static inline cfs_bytes decode_bytes(decoder *in, uint64_t len)
+{
+    if (len > in->rest.len) {
+        in->failed = true;
+        len = 0;
+    }
+    cfs_bytes taken = bytes_first(in->rest, len);
+    in->rest = bytes_from(in->rest, len);
+    return taken;
+}
+
+static inline uint64_t decode_varint(decoder *in)
+{
+    uint64_t value = 0;
+    for (size_t i = 0; i < in->rest.len && i < VARINT_MAX_BYTES; i++) {
+        value |= (uint64_t)(in->rest.ptr[i] & 0x7F) << (7 * i);
+        if (in->rest.ptr[i] < 0x80) {
+            in->rest = bytes_from(in->rest, i + 1);
+            return value;
+        }
+    }
+    in->failed = true;
+    return 0;
+}
+
+static inline uint64_t decode_at_most(decoder *in, uint64_t limit)
+{
+    uint64_t value = decode_varint(in);
+    in->failed |= value > limit;
+    return value > limit ? 0 : value;
+}
+
+static inline cfs_bytes decode_counted(decoder *in)
+{
+    return decode_bytes(in, decode_varint(in));
+}
+
+#endif

@@ -1,0 +1,69 @@
+#include "store/base/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+int cfs_errno(cfs_status status)
+{
+    static const int codes[] = {
+        [CFS_OK] = 0,
+        [CFS_END] = ENOENT,
+        [CFS_NOT_FOUND] = ENOENT,
+        [CFS_EXISTS] = EEXIST,
+        [CFS_NOT_EMPTY] = ENOTEMPTY,
+        [CFS_INVALID] = EINVAL,
+        [CFS_TOO_LARGE] = EFBIG,
+        [CFS_REFUSED] = EPERM,
+        [CFS_UNMET] = ECANCELED,
+        [CFS_BUSY] = EBUSY,
+        [CFS_INTERRUPTED] = EINTR,
+        [CFS_NO_SPACE] = ENOSPC,
+        [CFS_NO_MEMORY] = ENOMEM,
+        [CFS_CORRUPT] = EIO,
+        [CFS_IO] = EIO,
+    };
+    return codes[status];
+}
+
+/* Writes the formatted text and, if there is one, ": " and the cause. */
+__attribute__((format(printf, 3, 0))) static void compose(cfs_error *err, const char *cause,
+                                                          const char *format, va_list arguments)
+{
+    size_t used = (size_t)vsnprintf(err->message, sizeof err->message, format, arguments);
+    if (cause && used + 3 < sizeof err->message)
+        snprintf(err->message + used, sizeof err->message - used, ": %.*s",
+                 (int)(sizeof err->message - used - 3), cause);
+}
+
+void error_set(cfs_error *err, cfs_status status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    compose(err, NULL, format, arguments);
+    va_end(arguments);
+    err->status = status;
+}
+
+cfs_status error_set_errno(cfs_error *err, int code, const char *format, ...)
+{
+    char reason[128];
+    va_list arguments;
+    va_start(arguments, format);
+    compose(err, strerror_r(code, reason, sizeof reason), format, arguments);
+    va_end(arguments);
+    if (code == ENOSPC || code == EDQUOT)
+        return err->status = CFS_NO_SPACE;
+    return err->status = code == ENOMEM ? CFS_NO_MEMORY : CFS_IO;
+}
+
+cfs_status error_add_context(cfs_error *err, const char *format, ...)
+{
+    cfs_error cause = *err;
+    va_list arguments;
+    va_start(arguments, format);
+    compose(err, cause.message, format, arguments);
+    va_end(arguments);
+    return err->status;
+}

@@ -1,0 +1,42 @@
+/* Filling in a cfs_error. A message says what failed, why, and what to do. */
+#ifndef CFS_BASE_ERROR_H
+#define CFS_BASE_ERROR_H
+
+#include "store/cellfs.h"
+
+/* Returns from the caller unless `call` gives CFS_OK. Not for functions that
+ * have something to clean up: those leave through `done`. */
+#define TRY(call)                       \
+    do {                                \
+        cfs_status try_status = (call); \
+        if (try_status != CFS_OK)       \
+            return try_status;          \
+    } while (0)
+
+/* Records the failure and yields `status`. A macro, so that analysers see that. */
+#define fail(err, status, ...) (error_set(err, status, __VA_ARGS__), (cfs_status)(status))
+#define fail_no_memory(err) fail(err, CFS_NO_MEMORY, "out of memory")
+/* The same for a system call, whose reason follows the message. */
+#define fail_errno(err, code, ...) error_nonzero(error_set_errno(err, code, __VA_ARGS__))
+/* Puts "CONTEXT: " before the recorded message, and yields its status. */
+#define fail_within(err, ...) error_nonzero(error_add_context(err, __VA_ARGS__))
+
+__attribute__((cold, format(printf, 3, 4))) void error_set(cfs_error *err, cfs_status status,
+                                                           const char *format, ...);
+__attribute__((cold, format(printf, 3, 4))) cfs_status error_set_errno(cfs_error *err, int code,
+                                                                       const char *format, ...);
+__attribute__((cold, format(printf, 2, 3))) cfs_status error_add_context(cfs_error *err,
+                                                                         const char *format, ...);
+
+static inline cfs_status error_nonzero(cfs_status status)
+{
+    return status == CFS_OK ? CFS_IO : status;
+}
+
+/* For the end of a loop over a scan. */
+static inline cfs_status ok_at_end(cfs_status status)
+{
+    return status == CFS_END ? CFS_OK : status;
+}
+
+#endif

@@ -1,0 +1,194 @@
+#include "store/base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "store/base/buffer.h"
+
+static cfs_status sync_parent(const directory *dir, cfs_error *err)
+{
+    int parent = openat(dir->fd, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int code = parent >= 0 && fsync(parent) != 0 ? errno : 0;
+    if (parent >= 0)
+        close(parent);
+    return code ? fail_errno(err, code, "syncing the parent of %s", dir->path) : CFS_OK;
+}
+
+cfs_status directory_open(const cfs_env *env, const char *path, bool create, directory *out,
+                          cfs_error *err)
+{
+    bool made = create && mkdir(path, 0700) == 0;
+    if (create && !made && errno != EEXIST)
+        return fail_errno(err, errno, "cannot make %s", path);
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return fail_errno(err, errno, "cannot open the store %s", path);
+
+    cfs_status status = CFS_OK;
+    *out = (directory){env, realpath(path, NULL), fd};
+    if (!out->path)
+        status = fail_errno(err, errno, "%s", path);
+    else if (flock(fd, LOCK_EX | LOCK_NB) != 0)
+        status = errno == EWOULDBLOCK
+                     ? fail(err, CFS_BUSY,
+                            "another process has the store %s open; wait for it to end", path)
+                     : fail_errno(err, errno, "locking %s", path);
+    else if (made)
+        status = sync_parent(out, err);
+    if (status != CFS_OK)
+        directory_close(out);
+    return status;
+}
+
+void directory_close(directory *dir)
+{
+    if (dir->env)
+        close(dir->fd);
+    free(dir->path);
+    *dir = (directory){0};
+}
+
+cfs_status directory_sync(const directory *dir, cfs_error *err)
+{
+    return dir->env->fsync(dir->fd) == 0 ? CFS_OK : fail_errno(err, errno, "syncing %s", dir->path);
+}
+
+cfs_status directory_names(const directory *dir, cfs_buffer *names, cfs_error *err)
+{
+    struct dirent **entries;
+    int count = scandirat(dir->fd, ".", &entries, NULL, NULL);
+    if (count < 0)
+        return fail_errno(err, errno, "listing %s", dir->path);
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0)
+            buffer_add(names, bytes_at(name, strlen(name) + 1));
+        free(entries[i]);
+    }
+    free(entries);
+    return buffer_status(names, err);
+}
+
+static int ascending(const void *a, const void *b)
+{
+    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}
+
+cfs_status directory_numbers(const directory *dir, const char *suffix, cfs_buffer *numbers,
+                             cfs_error *err)
+{
+    cfs_buffer names = {0};
+    cfs_status status = directory_names(dir, &names, err);
+    for (cfs_bytes rest = buffer_bytes(&names), name; bytes_cut(&rest, '\0', &name);) {
+        uint64_t number = strtoull((const char *)name.ptr, NULL, 10);
+        if (strcmp(file_numbered(number, suffix).text, (const char *)name.ptr) == 0)
+            BUFFER_PUSH(numbers, uint64_t, number);
+    }
+    cfs_buffer_free(&names);
+    if (numbers->len)
+        qsort(numbers->ptr, BUFFER_COUNT(numbers, uint64_t), sizeof(uint64_t), ascending);
+    return status == CFS_OK ? buffer_status(numbers, err) : status;
+}
+
+void directory_remove(const directory *dir, file_name name)
+{
+    dir->env->unlinkat(dir->fd, name.text, 0);
+}
+
+file_name file_numbered(uint64_t number, const char *suffix)
+{
+    file_name name;
+    snprintf(name.text, sizeof name.text, "%08" PRIu64 "%s", number, suffix);
+    return name;
+}
+
+static cfs_status file_failed(const file *f, const char *doing, cfs_error *err)
+{
+    return fail_errno(err, errno, "%s %s/%s", doing, f->dir->path, f->name.text);
+}
+
+cfs_status file_open(const directory *dir, file_name name, file_mode mode, file *out,
+                     cfs_error *err)
+{
+    static const int flags[] = {
+        [FILE_READ] = O_RDONLY, [FILE_UPDATE] = O_RDWR, [FILE_CREATE] = O_RDWR | O_CREAT | O_TRUNC};
+    file opened = {dir, name, dir->env->openat(dir->fd, name.text, flags[mode])};
+    if (opened.fd < 0)
+        return file_failed(&opened, "opening", err);
+    *out = opened;
+    return CFS_OK;
+}
+
+void file_close(file *f)
+{
+    if (f->dir)
+        close(f->fd);
+    f->dir = NULL;
+}
+
+cfs_status file_size(const file *f, uint64_t *size, cfs_error *err)
+{
+    struct stat about;
+    if (fstat(f->fd, &about) != 0)
+        return file_failed(f, "measuring", err);
+    *size = (uint64_t)about.st_size;
+    return CFS_OK;
+}
+
+cfs_status file_read(const file *f, uint64_t offset, void *to, size_t len, cfs_error *err)
+{
+    for (size_t done = 0; done < len;) {
+        ssize_t got =
+            f->dir->env->pread(f->fd, (uint8_t *)to + done, len - done, (off_t)(offset + done));
+        if (got == 0)
+            return file_damaged(f->dir, f->name, offset + done, "it ends too soon", err);
+        if (got < 0 && errno != EINTR)
+            return file_failed(f, "reading", err);
+        done += (size_t)MAX(got, 0);
+    }
+    return CFS_OK;
+}
+
+cfs_status file_write(const file *f, uint64_t offset, cfs_bytes bytes, cfs_error *err)
+{
+    for (size_t done = 0; done < bytes.len;) {
+        ssize_t put =
+            f->dir->env->pwrite(f->fd, bytes.ptr + done, bytes.len - done, (off_t)(offset + done));
+        if (put < 0 && errno != EINTR)
+            return file_failed(f, "writing", err);
+        done += (size_t)MAX(put, 0);
+    }
+    return CFS_OK;
+}
+
+cfs_status file_truncate(const file *f, uint64_t size, cfs_error *err)
+{
+    return f->dir->env->ftruncate(f->fd, (off_t)size) == 0 ? CFS_OK
+                                                           : file_failed(f, "truncating", err);
+}
+
+cfs_status file_sync(const file *f, cfs_error *err)
+{
+    return f->dir->env->fsync(f->fd) == 0 ? CFS_OK : file_failed(f, "syncing", err);
+}
+
+void file_start_sync(const file *f, uint64_t offset, size_t len)
+{
+    sync_file_range(f->fd, (off_t)offset, (off_t)len, SYNC_FILE_RANGE_WRITE);
+}
+
+cfs_status file_damaged(const directory *dir, file_name name, uint64_t offset, const char *what,
+                        cfs_error *err)
+{
+    return fail(err, CFS_CORRUPT,
+                "%s/%s is damaged at byte %" PRIu64 ": %s; restore the store from a copy",
+                dir->path, name.text, offset, what);
+}

@@ -1,0 +1,175 @@
+#include "store/base/text.h"
+
+#include <strings.h>
+#include <unistr.h>
+
+size_t text_character(cfs_bytes bytes)
+{
+    ucs4_t character;
+    int len = bytes.ptr[0] < 0x80 ? 1 : u8_mbtoucr(&character, bytes.ptr, bytes.len);
+    return (size_t)MAX(len, 0);
+}
+
+bool text_is_utf8(cfs_bytes bytes)
+{
+    return bytes.len == 0 || u8_check(bytes.ptr, bytes.len) == NULL;
+}
+
+bool text_is_line(cfs_bytes bytes)
+{
+    uint8_t all = 0;
+    for (size_t i = 0; i < bytes.len; i++) {
+        if (text_is_control(bytes.ptr[i]) && bytes.ptr[i] != '\t')
+            return false;
+        all |= bytes.ptr[i];
+    }
+    return bytes.len > 0 && (all < 0x80 || text_is_utf8(bytes));
+}
+
+static bool is_blank(uint8_t byte)
+{
+    return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
+}
+
+cfs_bytes text_trim(cfs_bytes text)
+{
+    while (text.len && is_blank(text.ptr[0]))
+        text = bytes_from(text, 1);
+    while (text.len && is_blank(text.ptr[text.len - 1]))
+        text.len--;
+    return text;
+}
+
+cfs_bytes text_without_bom(cfs_bytes text)
+{
+    cfs_bytes mark = BYTES("\xEF\xBB\xBF");
+    return bytes_start_with(text, mark) ? bytes_from(text, mark.len) : text;
+}
+
+bool text_equal_any_case(cfs_bytes text, const char *word)
+{
+    return text.len == strlen(word) &&
+           (text.len == 0 || strncasecmp((const char *)text.ptr, word, text.len) == 0);
+}
+
+bool text_to_integer(cfs_bytes text, int64_t *out)
+{
+    bool negative = text.len && text.ptr[0] == '-';
+    size_t at = negative || (text.len && text.ptr[0] == '+');
+    if (at == text.len)
+        return false;
+    int64_t number = 0;
+    for (; at < text.len; at++) {
+        int digit = text.ptr[at] - '0';
+        if (digit < 0 || digit > 9 || __builtin_mul_overflow(number, 10, &number) ||
+            __builtin_add_overflow(number, negative ? -digit : digit, &number))
+            return false;
+    }
+    *out = number;
+    return true;
+}
+
+void text_add_integer(cfs_buffer *out, int64_t number)
+{
+    uint8_t digits[20];
+    size_t at = sizeof digits;
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    do
+        digits[--at] = (uint8_t)('0' + rest % 10);
+    while (rest /= 10);
+    if (number < 0)
+        digits[--at] = '-';
+    buffer_add(out, bytes_at(digits + at, sizeof digits - at));
+}
+
+static int hex_digit(uint8_t byte)
+{
+    int letter = (byte | 0x20) - 'a';
+    if (byte >= '0' && byte <= '9')
+        return byte - '0';
+    return letter >= 0 && letter < 6 ? letter + 10 : -1;
+}
+
+int text_hex_byte(cfs_bytes text)
+{
+    if (text.len < 2 || hex_digit(text.ptr[0]) < 0 || hex_digit(text.ptr[1]) < 0)
+        return -1;
+    return hex_digit(text.ptr[0]) * 16 + hex_digit(text.ptr[1]);
+}
+
+void text_add_hex_byte(cfs_buffer *out, const char *prefix, uint8_t byte)
+{
+    static const uint8_t digits[] = "0123456789ABCDEF";
+    buffer_add_text(out, prefix);
+    buffer_add(out, bytes_at((uint8_t[]){digits[byte >> 4], digits[byte & 15]}, 2));
+}
+
+/* How many leading bytes need no escape. */
+static size_t plain_run(cfs_bytes bytes)
+{
+    size_t at = 0;
+    while (at < bytes.len && !text_is_control(bytes.ptr[at]) && bytes.ptr[at] != '\\') {
+        size_t len = text_character(bytes_from(bytes, at));
+        if (len == 0)
+            break;
+        at += len;
+    }
+    return at;
+}
+
+void text_escape(cfs_buffer *out, cfs_bytes bytes)
+{
+    for (;;) {
+        size_t plain = plain_run(bytes);
+        buffer_add(out, bytes_first(bytes, plain));
+        if (plain == bytes.len)
+            return;
+        uint8_t byte = bytes.ptr[plain];
+        if (byte == '\t')
+            buffer_add_text(out, "\\t");
+        else if (byte == '\n')
+            buffer_add_text(out, "\\n");
+        else if (byte == '\\')
+            buffer_add_text(out, "\\\\");
+        else
+            text_add_hex_byte(out, "\\x", byte);
+        bytes = bytes_from(bytes, plain + 1);
+    }
+}
+
+cfs_status text_unescape(cfs_buffer *out, cfs_bytes text, cfs_error *err)
+{
+    static const char letters[] = "tnr\\\"'", meanings[] = "\t\n\r\\\"'";
+    for (;;) {
+        cfs_bytes plain;
+        bool escaped = bytes_cut(&text, '\\', &plain);
+        buffer_add(out, plain);
+        if (!escaped)
+            return buffer_status(out, err);
+        const char *letter = text.len ? memchr(letters, text.ptr[0], sizeof letters - 1) : NULL;
+        int byte = letter ? meanings[letter - letters] : -1;
+        if (text.len && text.ptr[0] == 'x')
+            byte = text_hex_byte(bytes_from(text, 1));
+        if (byte < 0)
+            return fail(err, CFS_INVALID,
+                        "\\%s is no escape; write \\\\ for a backslash, or use \\t, \\n or \\xNN",
+                        SHOWN(bytes_first(text, 1)));
+        buffer_add_byte(out, (uint8_t)byte);
+        text = bytes_from(text, letter ? 1 : 3);
+    }
+}
+
+shown_text text_show(cfs_bytes bytes)
+{
+    enum { WIDEST_STEP = 16 }; /* One escaped character, "..." and the terminator. */
+    shown_text shown;
+    cfs_buffer out = {(uint8_t *)shown.text, 0, sizeof shown.text, false};
+    while (bytes.len && out.len + WIDEST_STEP < out.capacity) {
+        size_t len = text_character(bytes);
+        cfs_bytes character = bytes_first(bytes, MAX(len, 1));
+        text_escape(&out, character);
+        bytes = bytes_from(bytes, character.len);
+    }
+    strcpy(shown.text + out.len, bytes.len ? "..." : "");
+    return shown;
+}

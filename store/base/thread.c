@@ -1,0 +1,27 @@
+#include "store/base/thread.h"
+
+#include <signal.h>
+
+#include "store/base/error.h"
+
+cfs_status worker_start(worker *thread, const char *name, void *(*run)(void *), void *argument,
+                        cfs_error *err)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    int code = pthread_create(&thread->id, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (code != 0)
+        return fail_errno(err, code, "starting the thread %s", name);
+    pthread_setname_np(thread->id, name);
+    thread->running = true;
+    return CFS_OK;
+}
+
+void worker_join(worker *thread)
+{
+    if (thread->running)
+        pthread_join(thread->id, NULL);
+    thread->running = false;
+}

@@ -1,0 +1,20 @@
+/* Background threads, which leave all signals to the program's own. */
+#ifndef CFS_BASE_THREAD_H
+#define CFS_BASE_THREAD_H
+
+#include <pthread.h>
+
+#include "store/cellfs.h"
+
+/* Zeroed, it is not running. */
+typedef struct {
+    pthread_t id;
+    bool running;
+} worker;
+
+/* `name` shows in top and gdb; at most 15 bytes. */
+cfs_status worker_start(worker *thread, const char *name, void *(*run)(void *), void *argument,
+                        cfs_error *err);
+void worker_join(worker *thread); /* Accepts one that is not running. */
+
+#endif

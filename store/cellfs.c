@@ -1,0 +1,187 @@
+/* The calls of cellfs.h: each checks its arguments and goes to the back end. */
+#include "store/cellfs.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "store/base/buffer.h"
+#include "store/lsm/lsm.h"
+#include "store/model/names.h"
+
+struct cfs_store {
+    backend *backend;
+    pthread_rwlock_t watcher_lock;
+    _Atomic(cfs_watcher *) watcher;
+    void *watcher_context;
+};
+
+cfs_status cfs_open(const char *directory, const cfs_options *options, cfs_store **out,
+                    cfs_error *err)
+{
+    *out = NULL;
+    if (options->memory_bytes && options->memory_bytes < CFS_MIN_MEMORY)
+        return fail(err, CFS_INVALID,
+                    "a memory budget of %zu bytes is too small; give at least %dM",
+                    options->memory_bytes, CFS_MIN_MEMORY >> 20);
+    cfs_store *store = calloc(1, sizeof *store);
+    if (!store)
+        return fail_no_memory(err);
+    cfs_status status = lsm_open(directory, options, &store->backend, err);
+    if (status != CFS_OK) {
+        free(store);
+        return status;
+    }
+    pthread_rwlock_init(&store->watcher_lock, NULL);
+    *out = store;
+    return CFS_OK;
+}
+
+cfs_status cfs_close(cfs_store *store, cfs_error *err)
+{
+    if (!store)
+        return CFS_OK;
+    cfs_status status = store->backend->calls->close(store->backend, err);
+    pthread_rwlock_destroy(&store->watcher_lock);
+    free(store);
+    return status;
+}
+
+cfs_status cfs_sync(cfs_store *store, cfs_error *err)
+{
+    return store->backend->calls->sync(store->backend, err);
+}
+
+void cfs_watch(cfs_store *store, cfs_watcher *watcher, void *context)
+{
+    pthread_rwlock_wrlock(&store->watcher_lock);
+    store->watcher = watcher;
+    store->watcher_context = context;
+    pthread_rwlock_unlock(&store->watcher_lock);
+}
+
+static void announce(cfs_store *store, const char *table, const cfs_mutation *mutation)
+{
+    if (!store->watcher)
+        return;
+    pthread_rwlock_rdlock(&store->watcher_lock);
+    cfs_watcher *watcher = store->watcher;
+    if (watcher)
+        watcher(store->watcher_context, table, mutation);
+    pthread_rwlock_unlock(&store->watcher_lock);
+}
+
+cfs_status cfs_describe(cfs_store *store, const char *table, cfs_schema **out, cfs_error *err)
+{
+    *out = NULL;
+    return store->backend->calls->describe(store->backend, table, out, err);
+}
+
+cfs_status cfs_check_column(cfs_store *store, const char *table, cfs_bytes family,
+                            cfs_bytes qualifier, cfs_error *err)
+{
+    cfs_schema *schema;
+    TRY(names_check_qualifier(qualifier, err));
+    TRY(cfs_describe(store, table, &schema, err));
+    bool known = bytes_equal(family, BYTES(CFS_HIDDEN_FAMILY));
+    for (size_t i = 0; i < schema->family_count; i++)
+        known |= bytes_equal(family, bytes_of(schema->families[i].name));
+    cfs_status status = known ? CFS_OK : names_check_family(family, err);
+    if (status == CFS_OK && !known &&
+        (!schema->table.open || schema->family_count >= CFS_MAX_FAMILIES))
+        status = backend_no_family(table, family, err);
+    if (!schema->table.enabled)
+        status = backend_disabled(table, err);
+    free(schema);
+    return status;
+}
+
+cfs_status cfs_list(cfs_store *store, const char *space, cfs_buffer *names, cfs_error *err)
+{
+    return store->backend->calls->list(store->backend, space, names, err);
+}
+
+cfs_status cfs_stats(cfs_store *store, const char *table, cfs_buffer *lines, cfs_error *err)
+{
+    return store->backend->calls->stats(store->backend, table, lines, err);
+}
+
+cfs_status cfs_admin(cfs_store *store, const cfs_command *command, cfs_error *err)
+{
+    cfs_verb verb = command->verb;
+    TRY(store->backend->calls->admin(store->backend, command, err));
+    bool is_namespace =
+        verb == CFS_CREATE_NAMESPACE || verb == CFS_DROP_NAMESPACE || verb == CFS_RENAME_NAMESPACE;
+    if (!is_namespace && verb != CFS_FLUSH && verb != CFS_COMPACT && verb != CFS_MAJOR_COMPACT)
+        announce(store, command->target, NULL);
+    return CFS_OK;
+}
+
+static cfs_status check_op(const cfs_op *op, cfs_error *err)
+{
+    if (op->stamped && (op->timestamp < 0 || op->timestamp > CFS_MAX_TIMESTAMP))
+        return fail(err, CFS_INVALID, "%" PRId64 " is no timestamp; give milliseconds since 1970",
+                    op->timestamp);
+    TRY(names_check_qualifier(op->qualifier, err));
+    return names_check_value_size(op->value.len, err);
+}
+
+cfs_status cfs_mutate(cfs_store *store, const cfs_mutation *mutations, size_t count, cfs_error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        TRY(names_check_row(mutations[i].row, err));
+        for (size_t j = 0; j < mutations[i].op_count; j++)
+            TRY(check_op(&mutations[i].ops[j], err));
+    }
+    TRY(store->backend->calls->mutate(store->backend, mutations, count, err));
+    for (size_t i = 0; i < count; i++)
+        announce(store, mutations[i].table, &mutations[i]);
+    return CFS_OK;
+}
+
+cfs_status cfs_scan_open(cfs_store *store, const cfs_query *query, cfs_scan **out, cfs_error *err)
+{
+    *out = NULL;
+    for (size_t i = 1; i < query->range_count; i++)
+        if (query->ranges[i - 1].stop.len == 0 ||
+            bytes_compare(query->ranges[i - 1].stop, query->ranges[i].start) > 0)
+            return fail(err, CFS_INVALID, "a query's ranges must ascend, and not overlap");
+    return store->backend->calls->scan(store->backend, query, out, err);
+}
+
+cfs_status cfs_scan_next(cfs_scan *scan, cfs_cell *cell, cfs_error *err)
+{
+    return scan->next(scan, cell, err);
+}
+
+uint64_t cfs_scan_ticket(const cfs_scan *scan)
+{
+    return scan->ticket;
+}
+
+void cfs_scan_close(cfs_scan *scan)
+{
+    if (scan)
+        scan->close(scan);
+}
+
+cfs_status cfs_get(cfs_store *store, const cfs_query *query, cfs_cell *cell, cfs_buffer *value,
+                   cfs_error *err)
+{
+    cfs_query adjusted = *query;
+    adjusted.keys_only = !value;
+    cfs_scan *scan;
+    TRY(cfs_scan_open(store, &adjusted, &scan, err));
+    cfs_status status = cfs_scan_next(scan, cell, err);
+    if (status == CFS_OK) {
+        if (value) {
+            buffer_set(value, cell->value);
+            status = buffer_status(value, err);
+        }
+        cell->value.ptr = value ? value->ptr : NULL;
+        cell->row = cell->family = cell->qualifier = (cfs_bytes){0};
+    }
+    cfs_scan_close(scan);
+    return status;
+}

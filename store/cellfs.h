@@ -1,0 +1,353 @@
+/* libcellfs: a versioned wide-column store with HBase's data model.
+ *
+ * A store holds namespaces, a namespace tables, a table rows in key order, and
+ * a row cells named by family, qualifier and timestamp. A table is written
+ * "NAMESPACE:NAME", or "NAME" in the namespace "default".
+ *
+ * Threads: any number may share a cfs_store. A cfs_scan takes one at a time.
+ * Ownership: arguments are borrowed for the call unless a comment says more. */
+#ifndef CELLFS_H
+#define CELLFS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define CFS_VERSION "0.1.0"
+
+enum {
+    CFS_MAX_NAME = 255, /* Of a namespace, and of a table without its namespace. */
+    CFS_MAX_FAMILY_NAME = 127,
+    CFS_MAX_FAMILIES = 256,
+    CFS_MAX_KEY = 32767, /* Of a row key, and of a qualifier. */
+    CFS_MAX_VALUE = 64 << 20,
+    CFS_MAX_COMMIT = 256 << 20,
+    CFS_MIN_MEMORY = 1 << 20,
+    CFS_DEFAULT_MEMORY = 256 << 20,
+};
+
+/* Timestamps are milliseconds since 1970, from 0 to this. */
+#define CFS_MAX_TIMESTAMP (INT64_MAX - 1)
+/* As a count or a duration: all of them, forever. */
+#define CFS_UNLIMITED INT64_MAX
+
+/* ---- Bytes and errors ---- */
+
+/* Borrowed bytes. Any byte value may occur; there is no terminator. */
+typedef struct {
+    const uint8_t *ptr;
+    size_t len;
+} cfs_bytes;
+
+/* Owned, growing bytes. Start zeroed. Once it cannot grow, `failed` stays set. */
+typedef struct {
+    uint8_t *ptr;
+    size_t len, capacity;
+    bool failed;
+} cfs_buffer;
+
+void cfs_buffer_free(cfs_buffer *buffer); /* Leaves it zeroed. */
+
+typedef enum {
+    CFS_OK,
+    CFS_END, /* No more cells, or no such cell. An answer, so *err is untouched. */
+    CFS_NOT_FOUND,
+    CFS_EXISTS,
+    CFS_NOT_EMPTY,
+    CFS_INVALID,
+    CFS_TOO_LARGE,
+    CFS_REFUSED,
+    CFS_UNMET, /* A mutation's condition does not hold. */
+    CFS_BUSY,
+    CFS_INTERRUPTED,
+    CFS_NO_SPACE,
+    CFS_NO_MEMORY,
+    CFS_CORRUPT,
+    CFS_IO,
+} cfs_status;
+
+/* Lives on the caller's stack, so reporting never allocates. */
+typedef struct {
+    cfs_status status;
+    char message[512];
+} cfs_error;
+
+int cfs_errno(cfs_status status);
+
+/* ---- Opening ---- */
+
+typedef struct cfs_store cfs_store;
+typedef struct cfs_env cfs_env;
+
+typedef struct {
+    bool create;         /* Make the store if its directory is absent or empty. */
+    bool *created;       /* Where given, says whether that happened. */
+    size_t memory_bytes; /* For memtables, indexes and cache together; 0 is the default. */
+    const cfs_env *env;  /* Replaces disk and clock in tests; NULL is the real ones. */
+} cfs_options;
+
+/* One process at a time has a store open; another gets CFS_BUSY. Starts
+ * threads, so a process that forks must do so first. */
+cfs_status cfs_open(const char *directory, const cfs_options *options, cfs_store **out,
+                    cfs_error *err);
+/* Puts everything on disk and frees the store, also on failure. Scans must be
+ * closed first. Accepts NULL. */
+cfs_status cfs_close(cfs_store *store, cfs_error *err);
+/* Makes every logged write so far survive a power cut. */
+cfs_status cfs_sync(cfs_store *store, cfs_error *err);
+
+/* Sets the calling thread's hook, or NULL. A call that is about to wait, or is
+ * taking long, calls it. Where giving up changes nothing, an answer of false
+ * ends the call with CFS_INTERRUPTED. It must not call the store. */
+void cfs_on_delay(bool (*keep_going)(void *context), void *context);
+
+/* ---- Schema ---- */
+
+typedef enum {
+    CFS_TABLE_DURABILITY, /* In a mutation: whatever its table says. */
+    CFS_SKIP_WAL,         /* Safe only once flushed. */
+    CFS_ASYNC_WAL,        /* Safe within a second. */
+    CFS_SYNC_WAL,         /* Survives the process at once, a power cut within a second. */
+    CFS_FSYNC_WAL,        /* Survives a power cut at once. */
+} cfs_durability;
+
+typedef enum { CFS_COMPRESS_NONE, CFS_COMPRESS_LZ4, CFS_COMPRESS_ZSTD } cfs_compression;
+typedef enum { CFS_BLOOM_NONE, CFS_BLOOM_ROW } cfs_bloom;
+
+/* Every table has this family for what only files need: empty rows and loose
+ * files. No schema lists it, and a scan sees it only on request. */
+#define CFS_HIDDEN_FAMILY ".files"
+
+/* Settings are all int64_t, so that one table can parse and print them. */
+typedef struct {
+    char name[CFS_MAX_FAMILY_NAME + 1];
+    int64_t versions, min_versions;
+    int64_t ttl_seconds;
+    int64_t keep_deleted, keep_deleted_seconds;
+    int64_t compression; /* A cfs_compression. */
+    int64_t bloom;       /* A cfs_bloom. */
+    int64_t block_bytes;
+    int64_t lines;
+} cfs_family;
+
+typedef struct {
+    int64_t enabled;
+    int64_t open;       /* A family appears on first use. */
+    int64_t durability; /* A cfs_durability. */
+} cfs_table_settings;
+
+typedef struct {
+    cfs_table_settings table;
+    size_t family_count;
+    cfs_family families[]; /* In name order. */
+} cfs_schema;
+
+/* The caller frees *out with free(). */
+cfs_status cfs_describe(cfs_store *store, const char *table, cfs_schema **out, cfs_error *err);
+
+/* Append "NAME=VALUE NAME=VALUE ...", in the words that cfs_setting takes. */
+void cfs_format_family(const cfs_family *family, cfs_buffer *out);
+void cfs_format_table_settings(const cfs_table_settings *settings, cfs_buffer *out);
+
+/* Says why a cell could not be written in this column, if it could not. */
+cfs_status cfs_check_column(cfs_store *store, const char *table, cfs_bytes family,
+                            cfs_bytes qualifier, cfs_error *err);
+
+/* Appends the namespaces (`space` NULL) or one namespace's tables, in order,
+ * each followed by a zero byte. Tables are named without their namespace. */
+cfs_status cfs_list(cfs_store *store, const char *space, cfs_buffer *names, cfs_error *err);
+
+/* ---- Administration ---- */
+
+typedef enum {
+    CFS_CREATE_NAMESPACE,
+    CFS_DROP_NAMESPACE,   /* It must be empty. */
+    CFS_RENAME_NAMESPACE, /* To `argument`. */
+    CFS_CREATE_TABLE,     /* With `settings`. */
+    CFS_ALTER_TABLE,      /* By `settings`, all or none. */
+    CFS_RENAME_TABLE,     /* To `argument`. */
+    CFS_DROP_TABLE,
+    CFS_DROP_EMPTY_TABLE, /* Only if it has no row, hidden ones included. */
+    CFS_DROP_FAMILY,      /* The one in `argument`. */
+    CFS_TRUNCATE,
+    CFS_FLUSH,         /* It takes the whole store along, so `target` may be NULL. */
+    CFS_COMPACT,       /* Returns once the table is owed no compaction. */
+    CFS_MAJOR_COMPACT, /* One file a family. */
+    CFS_PURGE,         /* The same, without kept deleted cells. */
+} cfs_verb;
+
+/* `family` NULL sets the table itself. `name` NULL only declares the family. */
+typedef struct {
+    const char *family, *name, *value;
+} cfs_setting;
+
+typedef struct {
+    cfs_verb verb;
+    const char *target; /* A namespace or a table. */
+    const char *argument;
+    const cfs_setting *settings;
+    size_t setting_count;
+} cfs_command;
+
+/* Returns when the change is done and durable. */
+cfs_status cfs_admin(cfs_store *store, const cfs_command *command, cfs_error *err);
+
+/* Appends "name value" lines about one table, or about the store (`table` NULL). */
+cfs_status cfs_stats(cfs_store *store, const char *table, cfs_buffer *lines, cfs_error *err);
+
+/* ---- Writing ---- */
+
+/* What a version remembers beside its value. */
+typedef struct {
+    bool newline; /* As a file, it ends in a newline that the value lacks. */
+    bool has_mtime;
+    int64_t mtime_ns;
+} cfs_tags;
+
+typedef enum {
+    CFS_PUT,
+    CFS_APPEND,         /* To the newest version, as a new one. */
+    CFS_INCREMENT,      /* By `amount`. */
+    CFS_SET_MTIME,      /* Of the newest version, in place. */
+    CFS_DELETE_VERSION, /* The one at `timestamp`; unstamped, the newest. */
+    CFS_DELETE_COLUMN,  /* These three: up to `timestamp`; unstamped, everything. */
+    CFS_DELETE_FAMILY,
+    CFS_DELETE_ROW, /* Leaves the hidden family alone. */
+} cfs_op_kind;
+
+/* How a value gets its newline tag, in a family with LINES=TRUE. */
+typedef enum {
+    CFS_EXACT, /* As `tags` says. */
+    CFS_TEXT,  /* It is tagged if it is one line of text. */
+    CFS_FILE,  /* These are a file's bytes: one line of text trades its newline for the tag. */
+} cfs_form;
+
+typedef struct {
+    cfs_op_kind kind;
+    cfs_form form;
+    cfs_bytes family, qualifier, value;
+    cfs_tags tags;
+    int64_t amount;
+    /* Unstamped, a version is its column's newest even if the clock went back.
+     * A put replaces the version at its timestamp. An append keeps its
+     * timestamp only if no version is newer. */
+    bool stamped;
+    int64_t timestamp;
+    int64_t deleted_at; /* Not 0: puts a version as deleted then, to copy history. */
+
+    /* Results, set on success. */
+    int64_t written_at; /* The new version's timestamp. */
+    int64_t total;      /* An increment's outcome. */
+} cfs_op;
+
+typedef enum {
+    CFS_EQUAL,
+    CFS_NOT_EQUAL,
+    CFS_LESS,
+    CFS_LESS_OR_EQUAL,
+    CFS_GREATER,
+    CFS_GREATER_OR_EQUAL,
+} cfs_relation;
+
+typedef enum {
+    CFS_IF_VALUE,     /* The newest version stands in `relation` to `value`, bytewise. */
+    CFS_IF_ABSENT,    /* The column has no version. */
+    CFS_IF_UNCHANGED, /* No cell of the row was written since `ticket`. */
+} cfs_condition_kind;
+
+typedef struct {
+    cfs_condition_kind kind;
+    cfs_bytes family, qualifier, value;
+    cfs_relation relation;
+    uint64_t ticket; /* From cfs_scan_ticket. May fail spuriously after a flush. */
+} cfs_condition;
+
+/* One row's change. Conditions are tested first; then ops apply in order. */
+typedef struct {
+    const char *table;
+    cfs_bytes row;
+    const cfs_condition *conditions;
+    size_t condition_count;
+    cfs_op *ops;
+    size_t op_count;
+    cfs_durability durability;
+} cfs_mutation;
+
+/* Applies the mutations in order, across rows and tables, all or none. */
+cfs_status cfs_mutate(cfs_store *store, const cfs_mutation *mutations, size_t count,
+                      cfs_error *err);
+
+/* Moves a row, with its history and hidden cells, to a key that has no cells.
+ * CFS_REFUSED if the other table would not keep all of it. */
+cfs_status cfs_move_row(cfs_store *store, const char *table, cfs_bytes row, const char *new_table,
+                        cfs_bytes new_row, cfs_error *err);
+
+/* Told of each change before the call that made it returns, on that thread.
+ * `mutation` NULL means that anything in `table` may have changed. */
+typedef void cfs_watcher(void *context, const char *table, const cfs_mutation *mutation);
+
+/* Sets the one watcher, or NULL, once calls to the previous one have ended. */
+void cfs_watch(cfs_store *store, cfs_watcher *watcher, void *context);
+
+/* ---- Reading ---- */
+
+/* Rows from `start` up to, and without, `stop`. An empty end is open. */
+typedef struct {
+    cfs_bytes start, stop;
+} cfs_range;
+
+typedef struct {
+    cfs_bytes family, qualifier;
+    bool whole_family;
+} cfs_column;
+
+/* Zeroed but for `table`, it reads the newest version of every cell. */
+typedef struct {
+    const char *table;
+    cfs_bytes row;           /* Not empty: this row alone, which is the quickest read. */
+    const cfs_range *ranges; /* Ascending and apart. None means every row. */
+    size_t range_count;
+    const cfs_column *columns; /* None means every column. */
+    size_t column_count;
+    const cfs_column *from_column; /* Resumes the first row at this column. */
+    int64_t since;                 /* Versions from this timestamp on. */
+    bool has_until;                /* Versions up to `until`, and kept ones deleted after it. */
+    int64_t until;
+    int64_t max_versions; /* A column; 0 means 1. */
+    uint64_t row_limit;   /* 0 means none. */
+    bool reverse;         /* Rows descend; a row's cells keep their order. */
+    bool keys_only;       /* Values are not read: `value` has only its length. */
+    bool rows_only;       /* Only each row's first cell. */
+    bool with_deleted;    /* Kept deleted versions too. */
+    bool with_hidden;     /* CFS_HIDDEN_FAMILY too. */
+} cfs_query;
+
+typedef struct {
+    cfs_bytes row, family, qualifier, value;
+    int64_t timestamp;
+    int64_t deleted_at; /* 0 for a live version. */
+    int64_t expires_at; /* CFS_UNLIMITED without a TTL. */
+    cfs_tags tags;
+    bool starts_row, starts_column;
+    bool shares_value; /* Stored as a prefix of the next newer version, so it takes no space. */
+} cfs_cell;
+
+/* Cells by row, family, qualifier and falling timestamp, as they stood when the
+ * scan was opened. It keeps its files on disk until it is closed. */
+typedef struct cfs_scan cfs_scan;
+
+/* What *query points to is borrowed until the scan is closed. */
+cfs_status cfs_scan_open(cfs_store *store, const cfs_query *query, cfs_scan **out, cfs_error *err);
+/* Yields the next cell, or CFS_END. Its bytes last until the next call on the
+ * scan. After CFS_INTERRUPTED it can go on; after another failure, only close. */
+cfs_status cfs_scan_next(cfs_scan *scan, cfs_cell *cell, cfs_error *err);
+/* Names the moment that the scan shows, for CFS_IF_UNCHANGED. */
+uint64_t cfs_scan_ticket(const cfs_scan *scan);
+void cfs_scan_close(cfs_scan *scan); /* Accepts NULL. */
+
+/* The query's first cell, or CFS_END. Its value replaces the contents of
+ * *value (NULL to read none); its row, family and qualifier are left empty. */
+cfs_status cfs_get(cfs_store *store, const cfs_query *query, cfs_cell *cell, cfs_buffer *value,
+                   cfs_error *err);
+
+#endif

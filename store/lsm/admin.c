@@ -1,0 +1,230 @@
+#include "store/lsm/admin.h"
+
+#include "store/base/delay.h"
+#include "store/lsm/compaction.h"
+#include "store/lsm/flush.h"
+#include "store/lsm/rows.h"
+#include "store/model/names.h"
+#include "store/model/settings.h"
+
+static cfs_status name_table(const lsm *store, view *table, const char *text, cfs_error *err)
+{
+    table_name name = names_split_table(text);
+    table_state *existing;
+    TRY(names_check_table(name, err));
+    TRY(state_need_namespace(store, name.space, err));
+    if (state_find_table(store, text, &existing, err) == CFS_OK)
+        return fail(err, CFS_EXISTS, "the table %s exists already; choose another name",
+                    existing->view->name);
+    view_set_name(table, name.space, name.name);
+    return CFS_OK;
+}
+
+static cfs_status apply_family_setting(edit *change, view *table, const cfs_setting *setting,
+                                       cfs_error *err)
+{
+    cfs_bytes name = bytes_of(setting->family);
+    TRY(names_check_family(name, err));
+    view_family *family = view_find_family(table, name);
+    if (!family) {
+        cfs_family defaults = settings_for_family(name, table->settings.open);
+        TRY(edit_add_family(change, table, &defaults, &family, err));
+    }
+    return setting->name ? settings_set_family(&family->settings, bytes_of(setting->name),
+                                               bytes_of(setting->value), err)
+                         : CFS_OK;
+}
+
+static cfs_status apply_settings(edit *change, view *table, const cfs_command *command,
+                                 cfs_error *err)
+{
+    const cfs_setting *settings = command->settings;
+    /* The table's own come first, since OPEN decides a new family's defaults. */
+    for (size_t i = 0; i < command->setting_count; i++)
+        if (!settings[i].family)
+            TRY(settings_set_table(&table->settings, bytes_of(settings[i].name),
+                                   bytes_of(settings[i].value), err));
+    for (size_t i = 0; i < command->setting_count; i++)
+        if (settings[i].family)
+            TRY(apply_family_setting(change, table, &settings[i], err));
+    for (size_t i = 0; i < view_family_count(table); i++)
+        TRY(settings_check_family(&view_family_at(table, i)->settings, err));
+    return CFS_OK;
+}
+
+static cfs_status create_table(edit *change, const cfs_command *command, cfs_error *err)
+{
+    view *table;
+    view_family *family;
+    cfs_family hidden = settings_for_family(BYTES(CFS_HIDDEN_FAMILY), false);
+    TRY(edit_new_table(change, &table, err));
+    TRY(name_table(change->store, table, command->target, err));
+    table->settings = settings_for_table();
+    TRY(edit_add_region(change, table, (cfs_bytes){0}, err));
+    TRY(edit_add_family(change, table, &hidden, &family, err));
+    return apply_settings(change, table, command, err);
+}
+
+static cfs_status drop_family(view *table, const char *name, cfs_error *err)
+{
+    view_family *family = view_find_family(table, bytes_of(name));
+    if (!family || view_family_is_hidden(family))
+        return backend_no_family(table->name, bytes_of(name), err);
+    view_remove_family(table, family);
+    return CFS_OK;
+}
+
+/* New ids leave the old families' records in the memtable and the log unclaimed. */
+static cfs_status truncate_table(edit *change, view *table, cfs_error *err)
+{
+    for (size_t i = 0; i < view_family_count(table); i++) {
+        view_family *family = view_family_at(table, i);
+        cfs_family settings = family->settings;
+        view_remove_family(table, family);
+        TRY(edit_add_family(change, table, &settings, &family, err));
+    }
+    while (view_region_count(table) > 1)
+        view_remove_region(table, view_region_count(table) - 1);
+    return CFS_OK;
+}
+
+static cfs_status edit_for(edit *change, const cfs_command *command, table_state *table,
+                           cfs_error *err)
+{
+    if (!table)
+        return command->verb == CFS_CREATE_TABLE ? create_table(change, command, err)
+                                                 : admin_edit_namespace(change, command, err);
+    if (command->verb == CFS_DROP_TABLE || command->verb == CFS_DROP_EMPTY_TABLE)
+        return edit_drop_table(change, table, err);
+    view *changed;
+    TRY(edit_table(change, table, &changed, err));
+    switch (command->verb) {
+    case CFS_RENAME_TABLE:
+        return name_table(change->store, changed, command->argument, err);
+    case CFS_DROP_FAMILY:
+        return drop_family(changed, command->argument, err);
+    case CFS_TRUNCATE:
+        return truncate_table(change, changed, err);
+    default:
+        return apply_settings(change, changed, command, err);
+    }
+}
+
+/* `table` is claimed, or NULL for the verbs that have none. */
+static cfs_status change_schema(lsm *store, const cfs_command *command, table_state *table,
+                                cfs_error *err)
+{
+    edit change;
+    delay_lock(&store->write_lock);
+    if (table) { /* Fails the tickets of earlier scans. */
+        table->replaced_sequence = ++store->last_sequence;
+        store->visible_sequence = store->last_sequence;
+    }
+    edit_begin(store, &change);
+    cfs_status status = edit_end(&change, edit_for(&change, command, table, err), err);
+    pthread_mutex_unlock(&store->write_lock);
+    return status;
+}
+
+/* Appends the names of the families that the command would loosen. */
+static cfs_status find_loosened(lsm *store, const cfs_command *command, table_state *table,
+                                cfs_buffer *names, cfs_error *err)
+{
+    edit trial;
+    view *changed;
+    edit_begin(store, &trial);
+    cfs_status status = edit_table(&trial, table, &changed, err);
+    if (status == CFS_OK)
+        status = apply_settings(&trial, changed, command, err);
+    for (size_t i = 0; status == CFS_OK && i < view_family_count(table->view); i++) {
+        const view_family *old = view_family_at(table->view, i);
+        if (visibility_loosens(&old->settings, &view_find_family_id(changed, old->id)->settings))
+            buffer_add(names, bytes_at(old->settings.name, old->name_len + 1));
+    }
+    edit_end(&trial, CFS_END, err);
+    return status == CFS_OK ? buffer_status(names, err) : status;
+}
+
+/* What the old settings hide must be gone for good before looser ones apply. */
+static cfs_status rewrite_loosened(lsm *store, const cfs_command *command, table_state *table,
+                                   cfs_error *err)
+{
+    cfs_buffer names = {0};
+    state_pause(store, table);
+    cfs_status status = find_loosened(store, command, table, &names, err);
+    for (cfs_bytes rest = buffer_bytes(&names), name;
+         status == CFS_OK && bytes_cut(&rest, '\0', &name);)
+        status = compaction_major(store, table, name, false, err);
+    cfs_buffer_free(&names);
+    return status;
+}
+
+static cfs_status check_empty(lsm *store, const char *name, cfs_error *err)
+{
+    snapshot pinned;
+    TRY(state_snapshot(store, name, &pinned, NULL, err));
+    cfs_query query = {.with_hidden = true};
+    cfs_cell cell;
+    rows source;
+    cfs_status status = rows_open(&source, &pinned, &query, err);
+    while (status == CFS_OK && (status = rows_next_row(&source, err)) == CFS_OK) {
+        status = rows_next_cell(&source, &cell, err);
+        status = status == CFS_OK
+                     ? fail(err, CFS_NOT_EMPTY, "table %s has rows; remove them first", name)
+                     : ok_at_end(status);
+    }
+    rows_close(&source);
+    snapshot_release(&pinned);
+    return ok_at_end(status);
+}
+
+static cfs_status run_claimed(lsm *store, const cfs_command *command, table_state *table,
+                              cfs_error *err)
+{
+    switch (command->verb) {
+    case CFS_COMPACT:
+        return compaction_catch_up(store, table, err);
+    case CFS_MAJOR_COMPACT:
+    case CFS_PURGE:
+        return compaction_major(store, table, (cfs_bytes){0}, command->verb == CFS_PURGE, err);
+    case CFS_ALTER_TABLE:
+        TRY(rewrite_loosened(store, command, table, err));
+        break;
+    case CFS_DROP_EMPTY_TABLE:
+        state_pause(store, table);
+        TRY(check_empty(store, command->target, err));
+        break;
+    default:
+        break;
+    }
+    return change_schema(store, command, table, err);
+}
+
+static cfs_status flush_table(lsm *store, const char *name, cfs_error *err)
+{
+    snapshot pinned;
+    TRY(state_snapshot(store, name, &pinned, NULL, err));
+    snapshot_release(&pinned);
+    return flush_all(store, err);
+}
+
+cfs_status admin_run(backend *base, const cfs_command *command, cfs_error *err)
+{
+    lsm *store = (lsm *)base;
+    switch (command->verb) {
+    case CFS_CREATE_NAMESPACE:
+    case CFS_DROP_NAMESPACE:
+    case CFS_RENAME_NAMESPACE:
+    case CFS_CREATE_TABLE:
+        return change_schema(store, command, NULL, err);
+    case CFS_FLUSH:
+        return command->target ? flush_table(store, command->target, err) : flush_all(store, err);
+    default:
+        break;
+    }
+    table_state *table;
+    TRY(state_claim(store, command->target, &table, err));
+    cfs_status status = run_claimed(store, command, table, err);
+    state_unclaim(store, table);
+    return status;
+}

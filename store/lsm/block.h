@@ -1,0 +1,78 @@
+/* The three kinds of frame in a sorted file, once read.
+ *
+ * A data block holds keys only. Its values lie in pages of their own, column
+ * after column, so a listing reads no page and a get reads one.
+ *
+ *     data block    key list (keys.h)
+ *                   packed  each record's age, extra, value length
+ *                   varint  page shift, pages
+ *                   packed  each column's first address
+ *                   packed  each page's offset in the file (and the last one's end)
+ *     page          values, back to back; none crosses a page
+ *     index block   key list: the last key under each child
+ *                   packed  each child's offset, then size
+ *                   bytes   a Bloom filter of the rows below it, or none
+ *
+ * An address is page << shift | offset. A column's values follow each other as
+ * block_next_address says; one with FLAG_SHARED has its predecessor's address.
+ * Threads: any, as they are immutable. */
+#ifndef CFS_LSM_BLOCK_H
+#define CFS_LSM_BLOCK_H
+
+#include "store/lsm/cache.h"
+#include "store/lsm/frame.h"
+#include "store/lsm/keys.h"
+
+enum { BLOCK_MAX_PAGES = 24, BLOCK_MAX_PAGE_SHIFT = 24 };
+
+typedef struct {
+    cache_item item;
+    cfs_bytes bytes;
+} value_page;
+
+typedef struct {
+    cache_item item; /* Its attachment is the records' addresses. */
+    key_list keys;
+    packed ages, extras, lengths, column_addresses, page_offsets;
+    uint32_t page_shift, page_count;
+} data_block;
+
+typedef struct {
+    cache_item item;
+    key_list keys;
+    packed child_offsets, child_sizes;
+    cfs_bytes bloom;
+} index_block;
+
+/* How to make one of them from a frame. `raw` lives as long as the item. */
+typedef struct {
+    size_t struct_bytes;
+    uint8_t rounds_per_hit;
+    bool (*decode)(cache_item *item, cfs_bytes raw);
+} block_type;
+
+extern const block_type value_page_type, data_block_type, index_block_type;
+
+/* A page ends with the value that reaches its nominal size. */
+static inline uint32_t block_next_address(uint32_t address, uint64_t len, uint32_t page_shift)
+{
+    uint32_t next_page = ((address >> page_shift) + 1) << page_shift;
+    return address + len < next_page ? address + (uint32_t)len : next_page;
+}
+
+/* Each record's address, worked out on first use. NULL when out of memory. */
+const uint32_t *block_addresses(data_block *block);
+
+static inline frame_place block_page_place(const data_block *block, uint32_t page)
+{
+    uint64_t offset = packed_rising_at(&block->page_offsets, page);
+    return (frame_place){offset, packed_rising_at(&block->page_offsets, page + 1) - offset};
+}
+
+static inline frame_place block_child_place(const index_block *index, uint32_t child)
+{
+    return (frame_place){packed_rising_at(&index->child_offsets, child),
+                         packed_at(&index->child_sizes, child)};
+}
+
+#endif

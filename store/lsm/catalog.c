@@ -1,0 +1,253 @@
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "store/base/text.h"
+#include "store/lsm/catalog_sql.h"
+#include "store/lsm/format.h"
+#include "store/model/names.h"
+
+enum { APPLICATION_ID = 0x63656C6C /* "cell" */, BUSY_TIMEOUT_MS = 5000, RUNS_KEPT = 1000 };
+
+static const char schema[] =
+    "CREATE TABLE store (log_start INTEGER NOT NULL, next_id INTEGER NOT NULL, next_file INTEGER "
+    "NOT NULL);"
+    "CREATE TABLE namespaces (name TEXT PRIMARY KEY) WITHOUT ROWID;"
+    "CREATE TABLE tables (id INTEGER PRIMARY KEY, namespace TEXT NOT NULL, name TEXT NOT NULL, "
+    "settings TEXT NOT NULL);"
+    "CREATE TABLE families (table_id INTEGER, id INTEGER, name TEXT NOT NULL, settings TEXT NOT "
+    "NULL,"
+    " PRIMARY KEY (table_id, id)) WITHOUT ROWID;"
+    "CREATE TABLE regions (table_id INTEGER, start BLOB, id INTEGER NOT NULL, PRIMARY KEY "
+    "(table_id, start)) WITHOUT ROWID;"
+    "CREATE TABLE files (number INTEGER PRIMARY KEY, bytes INTEGER NOT NULL, records INTEGER NOT "
+    "NULL,"
+    " markers INTEGER NOT NULL, age_span INTEGER NOT NULL, min_timestamp INTEGER NOT NULL,"
+    " max_timestamp INTEGER NOT NULL, sealed_at INTEGER NOT NULL);"
+    "CREATE TABLE slices (table_id INTEGER, family_id INTEGER, position INTEGER, file INTEGER NOT "
+    "NULL,"
+    " start BLOB NOT NULL, stop BLOB NOT NULL, bytes INTEGER NOT NULL,"
+    " PRIMARY KEY (table_id, family_id, position)) WITHOUT ROWID;"
+    "CREATE TABLE compactions (id INTEGER PRIMARY KEY, kind TEXT, table_name TEXT, family TEXT, "
+    "region INTEGER,"
+    " started_at INTEGER, duration_ms INTEGER, files_in INTEGER, bytes_in INTEGER, bytes_out "
+    "INTEGER,"
+    " records_in INTEGER, records_out INTEGER);"
+    "INSERT INTO store VALUES (0, 1, 1);"
+    "INSERT INTO namespaces VALUES ('" DEFAULT_NAMESPACE "');";
+
+static cfs_status refuse_directory(const directory *dir, cfs_bytes found, cfs_error *err)
+{
+    if (memmem(found.ptr, found.len, SST_SUFFIX, strlen(SST_SUFFIX)) ||
+        memmem(found.ptr, found.len, "0.log", 5))
+        return fail(err, CFS_CORRUPT,
+                    "%s holds a store's files, but its " CATALOG_FILE
+                    " is missing or empty; restore the store from a copy",
+                    dir->path);
+    return fail(err, CFS_INVALID,
+                "%s is no cellfs store: it holds '%s'; name a store, or a new or empty directory",
+                dir->path, SHOWN(found));
+}
+
+/* A store may start only where there is nothing, or the remains of such a start. */
+static cfs_status check_unused(const directory *dir, bool create, cfs_error *err)
+{
+    cfs_buffer names = {0};
+    cfs_status status = directory_names(dir, &names, err);
+    for (cfs_bytes rest = buffer_bytes(&names), name;
+         status == CFS_OK && bytes_cut(&rest, '\0', &name);)
+        if (!bytes_start_with(name, BYTES(CATALOG_FILE)) && !bytes_equal(name, BYTES("lost+found")))
+            status = refuse_directory(dir, name, err);
+    cfs_buffer_free(&names);
+    if (status == CFS_OK && !create)
+        return fail(err, CFS_NOT_FOUND, "%s holds no cellfs store; `cellfs mount` makes one",
+                    dir->path);
+    return status;
+}
+
+static cfs_status connect(catalog *self, int flags, cfs_error *err)
+{
+    cfs_buffer path = {0};
+    buffer_printf(&path, "%s/" CATALOG_FILE, self->dir->path);
+    const char *text = buffer_text(&path);
+    sql_check(self, path.failed
+                        ? SQLITE_NOMEM
+                        : sqlite3_open_v2(text, &self->db, flags | SQLITE_OPEN_NOMUTEX, NULL));
+    cfs_buffer_free(&path);
+    TRY(sql_status(self, err));
+    sqlite3_busy_timeout(self->db, BUSY_TIMEOUT_MS);
+    /* A store may come from anyone, so its schema gets to run nothing. */
+    sqlite3_db_config(self->db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    sqlite3_db_config(self->db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    return CFS_OK;
+}
+
+static void set_durable(catalog *self)
+{
+    /* With less than FULL, a power cut could undo a commit whose inputs are gone. */
+    sql_script(self,
+               "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA cache_size = -512;"
+               "PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 128");
+    for (sqlite3_stmt *row = sql_query(self, "PRAGMA journal_mode = WAL", ""); sql_row(self, row);)
+        if (!bytes_equal(column_bytes(row, 0), BYTES("wal")))
+            error_set(&self->failure, CFS_IO,
+                      "%s is on a file system where SQLite cannot keep a log; put the store on a "
+                      "local disk",
+                      self->dir->path);
+}
+
+static cfs_status create_schema(catalog *self, cfs_error *err)
+{
+    if (fchmod(self->dir->fd, 0700) != 0)
+        return fail_errno(err, errno, "making %s private", self->dir->path);
+    self->is_new = true;
+    char stamp[96];
+    sqlite3_snprintf(sizeof stamp, stamp,
+                     "PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", APPLICATION_ID,
+                     FORMAT_VERSION);
+    set_durable(self);
+    sql_script(self, "BEGIN");
+    sql_script(self, schema);
+    sql_script(self, stamp);
+    TRY(sql_status(self, err));
+    return directory_sync(self->dir, err);
+}
+
+static cfs_status open_or_create(catalog *self, bool create, cfs_error *err)
+{
+    struct stat about;
+    bool exists = fstatat(self->dir->fd, CATALOG_FILE, &about, 0) == 0;
+    if (!exists)
+        TRY(check_unused(self->dir, create, err));
+    TRY(connect(self, SQLITE_OPEN_READWRITE | (exists ? 0 : SQLITE_OPEN_CREATE), err));
+
+    uint64_t objects = sql_number(self, "SELECT count(*) FROM sqlite_schema");
+    uint64_t application = sql_number(self, "PRAGMA application_id"),
+             version = sql_number(self, "PRAGMA user_version");
+    TRY(sql_status(self, err));
+    if (objects == 0) {
+        TRY(check_unused(self->dir, create, err));
+        return create_schema(self, err);
+    }
+    if (application != APPLICATION_ID)
+        return fail(err, CFS_INVALID,
+                    "%s is no cellfs store: its " CATALOG_FILE
+                    " is another program's; name a store, or a new or empty directory",
+                    self->dir->path);
+    TRY(format_check(version, self->dir->path, CATALOG_FILE, err));
+    set_durable(self);
+    return sql_status(self, err);
+}
+
+cfs_status catalog_open(const directory *dir, bool create, catalog **out, cfs_error *err)
+{
+    *out = calloc(1, sizeof **out);
+    if (!*out)
+        return fail_no_memory(err);
+    (*out)->dir = dir;
+    cfs_status status = open_or_create(*out, create, err);
+    if (status != CFS_OK) {
+        catalog_close(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+bool catalog_is_new(const catalog *self)
+{
+    return self->is_new;
+}
+
+void catalog_close(catalog *self)
+{
+    if (!self)
+        return;
+    for (size_t i = 0; i < COUNT_OF(self->prepared); i++)
+        sqlite3_finalize(self->prepared[i].statement);
+    sqlite3_close(self->db);
+    free(self);
+}
+
+void catalog_begin(catalog *self)
+{
+    sql_run(self, "BEGIN IMMEDIATE", "");
+}
+
+void catalog_save_namespaces(catalog *self, cfs_bytes namespaces)
+{
+    sql_run(self, "DELETE FROM namespaces", "");
+    for (cfs_bytes name; bytes_cut(&namespaces, '\0', &name);)
+        sql_run(self, "INSERT INTO namespaces VALUES (?)", "t", name);
+}
+
+void catalog_drop_table(catalog *self, uint64_t id)
+{
+    sql_run(self, "DELETE FROM tables WHERE id = ?", "i", id);
+    sql_run(self, "DELETE FROM families WHERE table_id = ?", "i", id);
+    sql_run(self, "DELETE FROM regions WHERE table_id = ?", "i", id);
+    sql_run(self, "DELETE FROM slices WHERE table_id = ?", "i", id);
+}
+
+static void add_slices(catalog *self, const view *table, const view_family *family)
+{
+    stack all = view_all_slices(family);
+    for (uint64_t i = 0; i < all.count; i++) {
+        const slice *part = all.slices[i];
+        const sst_facts *facts = &part->sorted->facts;
+        sql_run(self, "INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "iiiiiiii",
+                facts->number, facts->bytes, facts->records, facts->markers, facts->age_span,
+                facts->min_timestamp, facts->max_timestamp, facts->sealed_at);
+        sql_run(self, "INSERT INTO slices VALUES (?, ?, ?, ?, ?, ?, ?)", "iiiibbi", table->id,
+                (uint64_t)family->id, i, facts->number, part->rows.start, part->rows.stop,
+                part->bytes);
+    }
+}
+
+void catalog_add_table(catalog *self, const view *table)
+{
+    cfs_buffer settings = {0};
+    table_name name = names_split_table(table->name);
+    cfs_format_table_settings(&table->settings, &settings);
+    sql_run(self, "INSERT INTO tables VALUES (?, ?, ?, ?)", "ittt", table->id, name.space,
+            name.name, buffer_bytes(&settings));
+    for (size_t i = 0; i < view_region_count(table); i++)
+        sql_run(self, "INSERT INTO regions VALUES (?, ?, ?)", "ibi", table->id,
+                view_region_at(table, i)->start, view_region_at(table, i)->id);
+    for (size_t i = 0; i < view_family_count(table); i++) {
+        const view_family *family = view_family_at(table, i);
+        settings.len = 0;
+        cfs_format_family(&family->settings, &settings);
+        sql_run(self, "INSERT INTO families VALUES (?, ?, ?, ?)", "iitt", table->id,
+                (uint64_t)family->id, view_family_name(family), buffer_bytes(&settings));
+        add_slices(self, table, family);
+    }
+    if (settings.failed && self->failure.status == CFS_OK)
+        error_set(&self->failure, CFS_NO_MEMORY, "out of memory");
+    cfs_buffer_free(&settings);
+}
+
+void catalog_add_run(catalog *self, const catalog_run *run)
+{
+    sql_run(self, "INSERT INTO compactions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "tttiiiiiiii", bytes_of(run->kind), bytes_of(run->table->name),
+            view_family_name(run->family), run->region_id, run->started_at, run->duration_ms,
+            run->files_in, run->bytes_in, run->bytes_out, run->records_in, run->records_out);
+    sql_run(self, "DELETE FROM compactions WHERE id <= last_insert_rowid() - ?", "i",
+            (int64_t)RUNS_KEPT);
+}
+
+cfs_status catalog_commit(catalog *self, const catalog_counters *counters, bool *in_doubt,
+                          cfs_error *err)
+{
+    sql_run(self, "DELETE FROM files WHERE number NOT IN (SELECT file FROM slices)", "");
+    sql_run(self, "UPDATE store SET log_start = ?, next_id = ?, next_file = ?", "iii",
+            counters->log_start, counters->next_id, counters->next_file);
+    bool reached_commit = self->failure.status == CFS_OK;
+    sql_run(self, "COMMIT", "");
+    cfs_status status = sql_status(self, err);
+    /* A write that found no room never completed the commit's last page. */
+    *in_doubt = status != CFS_OK && reached_commit && sqlite3_errcode(self->db) != SQLITE_FULL;
+    if (!sqlite3_get_autocommit(self->db))
+        sqlite3_exec(self->db, "ROLLBACK", NULL, NULL, NULL);
+    return status;
+}

@@ -1,0 +1,49 @@
+/* The SQLite database that says which namespaces, tables and files exist.
+ * Nothing is part of the store until it is committed here.
+ * Threads: one at a time. */
+#ifndef CFS_LSM_CATALOG_H
+#define CFS_LSM_CATALOG_H
+
+#include "store/lsm/view.h"
+
+#define CATALOG_FILE "catalog.db"
+
+typedef struct catalog catalog;
+
+typedef struct {
+    uint64_t log_start; /* Sorted files hold all that precedes it. 0 in a new store. */
+    uint64_t next_id;   /* For tables, families and regions. */
+    uint64_t next_file;
+} catalog_counters;
+
+/* One flush or compaction of one family in one region. */
+typedef struct {
+    const char *kind;
+    const view *table;
+    const view_family *family;
+    uint64_t region_id;
+    int64_t started_at, duration_ms;
+    uint64_t files_in, bytes_in, bytes_out, records_in, records_out;
+} catalog_run;
+
+/* Refuses a directory that holds something other than a store. */
+cfs_status catalog_open(const directory *dir, bool create, catalog **out, cfs_error *err);
+bool catalog_is_new(const catalog *self);
+void catalog_close(catalog *self); /* Accepts NULL. */
+
+/* Appends each namespace and a zero byte to `namespaces`, and a sealed view *
+ * for each table to `views`; those are the caller's, also on failure. */
+cfs_status catalog_load(catalog *self, sst_pool *pool, catalog_counters *counters,
+                        cfs_buffer *namespaces, cfs_buffer *views, cfs_error *err);
+
+/* A transaction. Its first failure is kept for catalog_commit, which ends it. */
+void catalog_begin(catalog *self);
+void catalog_save_namespaces(catalog *self, cfs_bytes namespaces);
+void catalog_drop_table(catalog *self, uint64_t id);
+void catalog_add_table(catalog *self, const view *table);
+void catalog_add_run(catalog *self, const catalog_run *run);
+/* On failure, *in_doubt says whether the change may be on disk all the same. */
+cfs_status catalog_commit(catalog *self, const catalog_counters *counters, bool *in_doubt,
+                          cfs_error *err);
+
+#endif

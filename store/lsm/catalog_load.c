@@ -1,0 +1,125 @@
+#include <stdlib.h>
+
+#include "store/lsm/catalog_sql.h"
+#include "store/model/settings.h"
+
+/* Appends an sst * for every file, by number. */
+static void load_files(catalog *self, sst_pool *pool, cfs_buffer *files)
+{
+    for (sqlite3_stmt *row = sql_query(self, "SELECT * FROM files ORDER BY number", "");
+         sql_row(self, row);) {
+        sst_facts facts = {column_number(row, 0),        column_number(row, 1),
+                           column_number(row, 2),        column_number(row, 3),
+                           column_number(row, 4),        sqlite3_column_int64(row, 5),
+                           sqlite3_column_int64(row, 6), sqlite3_column_int64(row, 7)};
+        sst *sorted = buffer_room(files, sizeof(sst *)) ? sst_new(pool, &facts) : NULL;
+        if (sorted)
+            BUFFER_PUSH(files, sst *, sorted);
+        else
+            error_set(&self->failure, CFS_NO_MEMORY, "out of memory");
+    }
+}
+
+static int by_number(const void *number, const void *item)
+{
+    uint64_t wanted = *(const uint64_t *)number, found = (*(sst *const *)item)->facts.number;
+    return (wanted > found) - (wanted < found);
+}
+
+static void load_slices(catalog *self, view *table, const cfs_buffer *files)
+{
+    sqlite3_stmt *row = sql_query(self,
+                                  "SELECT family_id, file, start, stop, bytes FROM slices WHERE "
+                                  "table_id = ? ORDER BY family_id, position",
+                                  "i", table->id);
+    while (sql_row(self, row)) {
+        view_family *family = view_find_family_id(table, (uint32_t)column_number(row, 0));
+        uint64_t number = column_number(row, 1);
+        sst **sorted = files->len ? bsearch(&number, files->ptr, BUFFER_COUNT(files, sst *),
+                                            sizeof(sst *), by_number)
+                                  : NULL;
+        if (!family || !sorted) {
+            sql_damaged(self, "a slice has no family or no file");
+            continue;
+        }
+        slice *part = slice_new(*sorted, (cfs_range){column_bytes(row, 2), column_bytes(row, 3)},
+                                column_number(row, 4));
+        if (part)
+            view_add_slice(family, part, &self->failure);
+        else
+            error_set(&self->failure, CFS_NO_MEMORY, "out of memory");
+        slice_release(part);
+    }
+}
+
+static void load_table(catalog *self, view *table, const cfs_buffer *files)
+{
+    cfs_error err;
+    sqlite3_stmt *row = sql_query(
+        self, "SELECT id, name, settings FROM families WHERE table_id = ?", "i", table->id);
+    while (sql_row(self, row)) {
+        cfs_family settings = settings_for_family(column_bytes(row, 1), false);
+        view_family *family;
+        if (settings_parse_family(&settings, column_bytes(row, 2), &err) == CFS_OK)
+            view_add_family(table, (uint32_t)column_number(row, 0), &settings, &family,
+                            &self->failure);
+        else
+            sql_damaged(self, err.message);
+    }
+    row = sql_query(self, "SELECT id, start FROM regions WHERE table_id = ? ORDER BY start", "i",
+                    table->id);
+    while (sql_row(self, row))
+        view_add_region(table, column_number(row, 0), column_bytes(row, 1), &self->failure);
+    if (view_region_count(table) == 0 || view_region_at(table, 0)->start.len ||
+        !view_find_family(table, BYTES(CFS_HIDDEN_FAMILY)))
+        sql_damaged(self, "a table is incomplete");
+    load_slices(self, table, files);
+    if (self->failure.status == CFS_OK)
+        view_seal(table, &self->failure);
+}
+
+static void load_tables(catalog *self, const cfs_buffer *files, cfs_buffer *views)
+{
+    cfs_error err;
+    for (sqlite3_stmt *row =
+             sql_query(self, "SELECT id, namespace, name, settings FROM tables", "");
+         sql_row(self, row);) {
+        view *table = buffer_room(views, sizeof(view *)) ? view_new(column_number(row, 0)) : NULL;
+        if (!table) {
+            error_set(&self->failure, CFS_NO_MEMORY, "out of memory");
+            continue;
+        }
+        BUFFER_PUSH(views, view *, table);
+        view_set_name(table, column_bytes(row, 1), column_bytes(row, 2));
+        table->settings = settings_for_table();
+        if (settings_parse_table(&table->settings, column_bytes(row, 3), &err) != CFS_OK)
+            sql_damaged(self, err.message);
+        load_table(self, table, files);
+    }
+}
+
+cfs_status catalog_load(catalog *self, sst_pool *pool, catalog_counters *counters,
+                        cfs_buffer *namespaces, cfs_buffer *views, cfs_error *err)
+{
+    *counters = (catalog_counters){0};
+    for (sqlite3_stmt *row = sql_query(self, "SELECT log_start, next_id, next_file FROM store", "");
+         sql_row(self, row);)
+        *counters =
+            (catalog_counters){column_number(row, 0), column_number(row, 1), column_number(row, 2)};
+    if (counters->next_id == 0)
+        sql_damaged(self, "its counters are missing");
+    for (sqlite3_stmt *row = sql_query(self, "SELECT name FROM namespaces ORDER BY name", "");
+         sql_row(self, row);) {
+        buffer_add(namespaces, column_bytes(row, 0));
+        buffer_add_byte(namespaces, 0);
+    }
+
+    cfs_buffer files = {0};
+    load_files(self, pool, &files);
+    load_tables(self, &files, views);
+    for (size_t i = 0; i < BUFFER_COUNT(&files, sst *); i++)
+        sst_release(BUFFER_ITEMS(&files, sst *)[i]);
+    cfs_buffer_free(&files);
+    TRY(sql_status(self, err));
+    return buffer_status(namespaces, err);
+}

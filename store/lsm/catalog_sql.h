@@ -1,0 +1,51 @@
+/* Running SQL on the catalog. The first failure is kept, and makes every later
+ * statement do nothing, so callers test once. Private to catalog*.c. */
+#ifndef CFS_LSM_CATALOG_SQL_H
+#define CFS_LSM_CATALOG_SQL_H
+
+#include <sqlite3.h>
+
+#include "store/lsm/catalog.h"
+
+enum { CATALOG_MAX_STATEMENTS = 40 };
+
+struct catalog {
+    const directory *dir;
+    sqlite3 *db;
+    bool is_new;
+    cfs_error failure;
+    struct {
+        const char *sql;
+        sqlite3_stmt *statement;
+    } prepared[CATALOG_MAX_STATEMENTS];
+};
+
+/* `sql` must be a literal. `types` has a letter for each parameter: i for a
+ * 64-bit integer, t for cfs_bytes as text, b for cfs_bytes as a blob. Call
+ * sql_row until it says false. */
+sqlite3_stmt *sql_query(catalog *self, const char *sql, const char *types, ...);
+bool sql_row(catalog *self, sqlite3_stmt *statement);
+#define sql_run(self, ...) sql_finish(self, sql_query(self, __VA_ARGS__))
+void sql_finish(catalog *self, sqlite3_stmt *statement);
+/* The first column of the one row; 0 after a failure. */
+uint64_t sql_number(catalog *self, const char *sql);
+void sql_script(catalog *self, const char *sql);
+
+/* Keeps SQLite's result code as the failure, if it is one and the first. */
+void sql_check(catalog *self, int code);
+void sql_damaged(catalog *self, const char *what);
+/* Reports the kept failure, and forgets it. */
+cfs_status sql_status(catalog *self, cfs_error *err);
+
+static inline uint64_t column_number(sqlite3_stmt *row, int column)
+{
+    return (uint64_t)sqlite3_column_int64(row, column);
+}
+
+static inline cfs_bytes column_bytes(sqlite3_stmt *row, int column)
+{
+    const void *bytes = sqlite3_column_blob(row, column);
+    return bytes ? bytes_at(bytes, (size_t)sqlite3_column_bytes(row, column)) : BYTES("");
+}
+
+#endif

@@ -1,0 +1,231 @@
+#include "store/lsm/commit.h"
+
+#include "store/base/delay.h"
+#include "store/lsm/bloom.h"
+#include "store/lsm/edit.h"
+#include "store/lsm/flush.h"
+#include "store/lsm/log_entry.h"
+#include "store/model/names.h"
+#include "store/model/settings.h"
+
+enum { RECORD_OVERHEAD_BYTES = 64, KEPT_BUFFER_BYTES = 1 << 20 };
+
+/* With `lock` held. */
+static bool any_is_paused(const lsm *store, const cfs_mutation *mutations, size_t count)
+{
+    cfs_error ignored;
+    table_state *table;
+    for (size_t i = 0; i < count; i++)
+        if ((i == 0 || mutations[i].table != mutations[i - 1].table) &&
+            state_find_table(store, mutations[i].table, &table, &ignored) == CFS_OK &&
+            table->paused)
+            return true;
+    return false;
+}
+
+/* Returns with write_lock held. */
+static void take_turn(lsm *store, const cfs_mutation *mutations, size_t count)
+{
+    delay_lock(&store->write_lock);
+    for (bool must_wait = true; must_wait && store->paused_tables > 0;) {
+        pthread_mutex_lock(&store->lock);
+        must_wait = any_is_paused(store, mutations, count);
+        if (must_wait) {
+            pthread_mutex_unlock(&store->write_lock);
+            delay_begins();
+            pthread_cond_wait(&store->changed, &store->lock);
+        }
+        pthread_mutex_unlock(&store->lock);
+        if (must_wait)
+            pthread_mutex_lock(&store->write_lock);
+    }
+}
+
+cfs_status commit_begin(lsm *store, const cfs_mutation *mutations, size_t count, commit *out,
+                        cfs_error *err)
+{
+    take_turn(store, mutations, count);
+    cfs_status status = state_check_health(store, err);
+    if (status == CFS_OK && memtable_bytes(store->active) >= store->memtable_limit_bytes)
+        status = flush_make_room(store, err);
+    if (status != CFS_OK) {
+        pthread_mutex_unlock(&store->write_lock);
+        return status;
+    }
+    *out = (commit){.store = store, .durability = CFS_SKIP_WAL};
+    store->added_entries.len = 0;
+    buffer_resize(&store->log_record, WAL_RECORD_HEADER_BYTES);
+    return CFS_OK;
+}
+
+static cfs_status pin_table(commit *self, const char *name, cfs_error *err)
+{
+    snapshot_release(&self->pinned);
+    self->table_name = NULL;
+    TRY(state_snapshot(self->store, name, &self->pinned, &self->table, err));
+    self->table_name = name;
+    self->pinned.sequence = UINT64_MAX;
+    if (!self->pinned.memtables[0])
+        self->pinned.memtables[0] = memtable_retain(self->store->active);
+    return self->pinned.table->settings.enabled ? CFS_OK
+                                                : backend_disabled(self->pinned.table->name, err);
+}
+
+cfs_status commit_enter_row(commit *self, const cfs_mutation *mutation, cfs_error *err)
+{
+    if (!self->table_name ||
+        (mutation->table != self->table_name && strcmp(mutation->table, self->table_name) != 0))
+        TRY(pin_table(self, mutation->table, err));
+    const view *table = self->pinned.table;
+    cfs_durability durability =
+        mutation->durability ? mutation->durability : (cfs_durability)table->settings.durability;
+    self->durability = MAX(self->durability, durability);
+    self->logs_row = durability != CFS_SKIP_WAL;
+    self->row_is_logged = false;
+    self->row = mutation->row;
+    self->row_hash = bloom_hash_row(mutation->row);
+    atomic_fetch_add_explicit(
+        &view_region_at(table, view_find_region(table, mutation->row))->writes, 1,
+        memory_order_relaxed);
+    return CFS_OK;
+}
+
+static cfs_status add_family(commit *self, cfs_bytes name, cfs_error *err)
+{
+    TRY(names_check_family(name, err));
+    cfs_family settings = settings_for_family(name, true);
+    edit change;
+    view *table;
+    view_family *added;
+    edit_begin(self->store, &change);
+    cfs_status status = edit_table(&change, self->table, &table, err);
+    if (status == CFS_OK)
+        status = edit_add_family(&change, table, &settings, &added, err);
+    TRY(edit_end(&change, status, err));
+    return pin_table(self, self->table_name, err);
+}
+
+cfs_status commit_need_family(commit *self, cfs_bytes name, const view_family **out, cfs_error *err)
+{
+    *out = view_find_family(self->pinned.table, name);
+    if (*out)
+        return CFS_OK;
+    if (!self->pinned.table->settings.open)
+        return backend_no_family(self->pinned.table->name, name, err);
+    TRY(add_family(self, name, err));
+    *out = view_find_family(self->pinned.table, name);
+    return CFS_OK;
+}
+
+static int64_t *stamp_slot(const commit *self, const view_family *family, cfs_bytes qualifier)
+{
+    return &self->store->stamps[hash_mix(self->row_hash + family->id, hash_bytes(qualifier, 0)) %
+                                STAMP_SLOTS];
+}
+
+int64_t commit_stamp_bound(const commit *self, const view_family *family, cfs_bytes qualifier)
+{
+    int64_t recent = *stamp_slot(self, family, qualifier);
+    return MAX(recent, family->max_timestamp);
+}
+
+static void note_timestamp(commit *self, const view_family *family, const record *added)
+{
+    int64_t *recent = stamp_slot(self, family, added->key.qualifier);
+    if (kind_of(added->flags) == KIND_PUT && added->key.timestamp < *recent) {
+        self->pinned.backdated_sequence = added->sequence;
+        atomic_store_explicit(&self->table->backdated_sequence, added->sequence,
+                              memory_order_relaxed);
+    }
+    *recent = MAX(*recent, added->key.timestamp);
+}
+
+static cfs_status add(commit *self, const view_family *family, record *added,
+                      const memtable_entry *base, int64_t base_timestamp, cfs_error *err)
+{
+    lsm *store = self->store;
+    size_t bytes =
+        RECORD_OVERHEAD_BYTES + self->row.len + added->key.qualifier.len + added->value.len;
+    self->bytes += bytes;
+    if (self->bytes > CFS_MAX_COMMIT)
+        return fail(err, CFS_TOO_LARGE,
+                    "one atomic change holds at most %d MiB; make it in smaller parts",
+                    CFS_MAX_COMMIT >> 20);
+    added->key.row = self->row;
+    added->key.part = part_of(added->flags);
+    added->sequence = ++store->last_sequence;
+
+    if (!buffer_room(&store->added_entries, sizeof(memtable_entry *)))
+        return fail_no_memory(err);
+    memtable_entry *entry =
+        memtable_add(store->active, family->id, added, self->row_hash, base, self->logs_row);
+    if (!entry)
+        return fail_no_memory(err);
+    BUFFER_PUSH(&store->added_entries, memtable_entry *, entry);
+    if (added->key.part == PART_COLUMNS)
+        note_timestamp(self, family, added);
+    atomic_store_explicit(&self->table->active_bytes,
+                          atomic_load_explicit(&self->table->active_bytes, memory_order_relaxed) +
+                              bytes,
+                          memory_order_relaxed);
+
+    if (self->logs_row) {
+        log_entry_encode(&store->log_record, family->id, added, self->row_is_logged,
+                         base_timestamp);
+        self->row_is_logged = true;
+    }
+    return CFS_OK;
+}
+
+cfs_status commit_add(commit *self, const view_family *family, record *added, cfs_error *err)
+{
+    return add(self, family, added, NULL, LOG_NO_BASE, err);
+}
+
+cfs_status commit_extend(commit *self, const view_family *family, record *added,
+                         const cfs_cell *base, cfs_error *err)
+{
+    record_key base_key = key_version(self->row, added->key.qualifier, base->timestamp);
+    const memtable_entry *entry =
+        memtable_find_put(self->store->active, family->id, &base_key, self->logs_row);
+    if (entry)
+        return add(self, family, added, entry, base->timestamp, err);
+
+    cfs_buffer whole = {0};
+    buffer_add(&whole, base->value);
+    buffer_add(&whole, added->value);
+    added->value = buffer_bytes(&whole);
+    cfs_status status = whole.failed ? fail_no_memory(err) : commit_add(self, family, added, err);
+    cfs_buffer_free(&whole);
+    return status;
+}
+
+static void recycle(cfs_buffer *buffer)
+{
+    if (buffer->failed || buffer->capacity > KEPT_BUFFER_BYTES)
+        cfs_buffer_free(buffer);
+}
+
+cfs_status commit_end(commit *self, cfs_status status, cfs_error *err)
+{
+    lsm *store = self->store;
+    uint64_t log_end = 0;
+    if (status == CFS_OK)
+        status = buffer_status(&store->log_record, err);
+    if (status == CFS_OK && store->log_record.len > WAL_RECORD_HEADER_BYTES)
+        status = wal_append(store->log, &store->log_record, self->durability == CFS_ASYNC_WAL,
+                            &log_end, err);
+    for (size_t i = 0;
+         status != CFS_OK && i < BUFFER_COUNT(&store->added_entries, memtable_entry *); i++)
+        memtable_revoke(BUFFER_ITEMS(&store->added_entries, memtable_entry *)[i]);
+    atomic_store_explicit(&store->visible_sequence, store->last_sequence, memory_order_release);
+
+    recycle(&store->log_record);
+    recycle(&store->added_entries);
+    pthread_mutex_unlock(&store->write_lock);
+    snapshot_release(&self->pinned);
+    /* Outside the lock, so that the commits behind this one can share the sync. */
+    return status == CFS_OK && self->durability == CFS_FSYNC_WAL
+               ? wal_sync(store->log, log_end, err)
+               : status;
+}

@@ -1,0 +1,43 @@
+/* One atomic write. Its records go straight into the memtable, numbered above
+ * what readers may see, so later steps can read earlier ones. Ending it either
+ * logs and publishes them all, or revokes them all.
+ * Threads: one commit at a time; commit_begin waits for its turn. */
+#ifndef CFS_LSM_COMMIT_H
+#define CFS_LSM_COMMIT_H
+
+#include "store/lsm/state.h"
+
+typedef struct {
+    lsm *store;
+    cfs_durability durability; /* The strongest so far. */
+    uint64_t bytes;
+
+    /* The row being changed. */
+    table_state *table;
+    snapshot pinned; /* Shows this commit's records too. */
+    const char *table_name;
+    cfs_bytes row;
+    uint64_t row_hash;
+    bool logs_row, row_is_logged;
+} commit;
+
+/* Waits for room in memory, and for any paused table among the mutations'. */
+cfs_status commit_begin(lsm *store, const cfs_mutation *mutations, size_t count, commit *out,
+                        cfs_error *err);
+/* Commits if `status` is CFS_OK. */
+cfs_status commit_end(commit *self, cfs_status status, cfs_error *err);
+
+cfs_status commit_enter_row(commit *self, const cfs_mutation *mutation, cfs_error *err);
+/* The family, made now if the table is open. It lasts until the next such call. */
+cfs_status commit_need_family(commit *self, cfs_bytes name, const view_family **out,
+                              cfs_error *err);
+
+/* No record of this column has a higher timestamp. */
+int64_t commit_stamp_bound(const commit *self, const view_family *family, cfs_bytes qualifier);
+/* Adds a record to the current row; its row and sequence number are filled in. */
+cfs_status commit_add(commit *self, const view_family *family, record *added, cfs_error *err);
+/* The same for a put whose value follows that of the column's version `base`. */
+cfs_status commit_extend(commit *self, const view_family *family, record *added,
+                         const cfs_cell *base, cfs_error *err);
+
+#endif

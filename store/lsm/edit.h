@@ -1,0 +1,33 @@
+/* A change to the catalog and to the views that mirror it: all or nothing.
+ * Threads: one edit at a time; edit_begin waits for its turn. */
+#ifndef CFS_LSM_EDIT_H
+#define CFS_LSM_EDIT_H
+
+#include "store/lsm/state.h"
+
+typedef struct {
+    lsm *store;
+    cfs_buffer changes;
+    cfs_buffer runs;       /* Of catalog_run, for the history. */
+    cfs_buffer namespaces; /* If not empty, the new list. */
+    bool ends_flush;       /* The frozen memtable is in the new views' files. */
+} edit;
+
+void edit_begin(lsm *store, edit *change);
+/* Commits if `status` is CFS_OK, and ends the edit either way. */
+cfs_status edit_end(edit *change, cfs_status status, cfs_error *err);
+
+/* These give a view to change. Call at most one for each table. */
+cfs_status edit_table(edit *change, table_state *table, view **out, cfs_error *err);
+cfs_status edit_new_table(edit *change, view **out, cfs_error *err);
+/* Hold its claim and write_lock. */
+cfs_status edit_drop_table(edit *change, table_state *table, cfs_error *err);
+
+cfs_status edit_add_family(edit *change, view *table, const cfs_family *settings, view_family **out,
+                           cfs_error *err);
+cfs_status edit_add_region(edit *change, view *table, cfs_bytes start, cfs_error *err);
+
+/* Sorts `tables` by name. */
+void edit_sort_tables(cfs_buffer *tables);
+
+#endif

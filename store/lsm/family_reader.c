@@ -1,0 +1,224 @@
+#include "store/lsm/family_reader.h"
+
+#include "store/base/delay.h"
+#include "store/lsm/bloom.h"
+
+enum { STEPS_PER_DELAY_CHECK = 8192 };
+
+cfs_status reader_count_step(read_context *context, cfs_error *err)
+{
+    return ++context->steps % STEPS_PER_DELAY_CHECK ? CFS_OK : delay_check(err);
+}
+
+static bool counts_versions(const view_family *family)
+{
+    return family->settings.versions != CFS_UNLIMITED || family->settings.min_versions > 0;
+}
+
+/* Whether a file can neither show nor hide a version in the query's time range. */
+static bool is_out_of_time(const family_reader *self, const read_context *context,
+                           const sst_facts *facts)
+{
+    bool too_new = facts->min_timestamp > context->until && !counts_versions(self->family);
+    return facts->markers == 0 && (facts->max_timestamp < context->query->since || too_new);
+}
+
+cfs_status reader_enter_region(family_reader *self, read_context *context, size_t region_index,
+                               cfs_error *err)
+{
+    const cfs_query *query = context->query;
+    merge *records = &self->records;
+    merge_close(records);
+    self->on_row = false;
+    self->files = view_stack(self->family, region_index);
+    uint64_t row_hash = query->row.len ? bloom_hash_row(query->row) : 0;
+
+    for (size_t i = 0; i < COUNT_OF(self->memtable_cursors); i++) {
+        memtable *source = context->pinned->memtables[i];
+        if (!source || (query->row.len && !memtable_may_hold(source, self->family->id, row_hash)))
+            continue;
+        memtable_cursor_init(&self->memtable_cursors[i], source, self->family->id,
+                             context->pinned->sequence);
+        records->sources[records->count++] = &self->memtable_cursors[i].base;
+    }
+
+    sst_cursor_options options = {.use = CACHE_FILL, .reads_all_values = self->wanted_count == 0};
+    for (size_t i = 0; i < self->files.count; i++) {
+        const slice *part = self->files.slices[i];
+        options.top_sequence += part->sorted->facts.age_span;
+        if ((query->row.len && !range_holds(part->rows, query->row)) ||
+            is_out_of_time(self, context, &part->sorted->facts))
+            continue;
+        sst_cursor *source = &self->file_cursors[i];
+        sst_cursor_init(source, part, options);
+        records->sources[records->count++] = &source->base;
+        bool may_hold = true;
+        if (query->row.len)
+            TRY(sst_cursor_may_hold(source, query->row, row_hash, &may_hold, err));
+        if (!may_hold)
+            source->base.calls->close(records->sources[--records->count]);
+    }
+    return CFS_OK;
+}
+
+void reader_enter_row(family_reader *self)
+{
+    self->on_row = true;
+    self->move = MOVE_NONE;
+    self->wanted_at = 0;
+    self->floor = (cfs_bytes){0};
+    self->records.gap = OTHER_COLUMN;
+    visibility_cross(&self->judge, OTHER_ROW);
+}
+
+cfs_status reader_leave_row(family_reader *self, read_context *context, cfs_error *err)
+{
+    record_key end = key_row_end(context->row);
+    self->on_row = false;
+    return merge_skip(&self->records, &end, err);
+}
+
+/* Skips to `timestamp` in the current column. */
+static cfs_status skip_versions(family_reader *self, read_context *context, int64_t timestamp,
+                                cfs_error *err)
+{
+    buffer_set(&context->qualifier, merge_top(&self->records)->at.key.qualifier);
+    TRY(buffer_status(&context->qualifier, err));
+    record_key key = key_version(context->row, buffer_bytes(&context->qualifier), timestamp);
+    return merge_skip(&self->records, &key, err);
+}
+
+static cfs_status skip_to_column(family_reader *self, read_context *context, cfs_bytes qualifier,
+                                 cfs_error *err)
+{
+    record_key key = key_column_start(context->row, qualifier);
+    return merge_skip(&self->records, &key, err);
+}
+
+/* CFS_END if no later column of the row is wanted. */
+static cfs_status leave_column(family_reader *self, read_context *context, cfs_error *err)
+{
+    if (self->wanted_count)
+        return ++self->wanted_at < self->wanted_count
+                   ? skip_to_column(self, context, self->wanted[self->wanted_at], err)
+                   : CFS_END;
+    TRY(merge_next(&self->records, err));
+    return self->records.gap < OTHER_COLUMN ? skip_versions(self, context, -1, err) : CFS_OK;
+}
+
+/* Skips from the start of a column to the start of one that is wanted. */
+static cfs_status find_wanted_column(family_reader *self, read_context *context, cfs_error *err)
+{
+    while (self->records.gap != OTHER_ROW) {
+        cfs_bytes qualifier = merge_top(&self->records)->at.key.qualifier, target = self->floor;
+        if (bytes_compare(qualifier, target) >= 0) {
+            if (self->wanted_count == 0)
+                return CFS_OK;
+            int order = -1;
+            while (self->wanted_at < self->wanted_count &&
+                   (order = bytes_compare(self->wanted[self->wanted_at], qualifier)) < 0)
+                self->wanted_at++;
+            if (order <= 0)
+                return order == 0 ? CFS_OK : CFS_END;
+            target = self->wanted[self->wanted_at];
+        }
+        TRY(skip_to_column(self, context, target, err));
+    }
+    return CFS_OK;
+}
+
+/* Whether versions above the time range can be passed over without judging them. */
+static bool can_skip_newer(const family_reader *self, const read_context *context)
+{
+    if (counts_versions(self->family))
+        return false;
+    for (size_t i = 0; i < self->files.count; i++)
+        if (self->files.slices[i]->sorted->facts.markers)
+            return false;
+    uint64_t row_hash = bloom_hash_row(context->row);
+    for (size_t i = 0; i < COUNT_OF(context->pinned->memtables); i++)
+        if (context->pinned->memtables[i] &&
+            memtable_may_hold_marker(context->pinned->memtables[i], self->family->id, row_hash))
+            return false;
+    return true;
+}
+
+static bool shows_deleted(const family_reader *self, const read_context *context)
+{
+    return self->family->settings.keep_deleted &&
+           (context->query->with_deleted || context->query->has_until);
+}
+
+/* Whether the rest of the column can show nothing, given the record just judged. */
+static bool ends_column(const family_reader *self, const read_context *context, const record *at)
+{
+    if (at->key.part != PART_COLUMNS)
+        return false;
+    if (at->key.timestamp < context->query->since)
+        return true;
+    if (shows_deleted(self, context))
+        return false;
+    if (self->verdict == FATE_SURPLUS)
+        return !context->with_surplus;
+    /* No put since this delete sorts behind it, so it hides all that does. */
+    return kind_of(at->flags) == KIND_DELETE_COLUMN && at->sequence >= MEMTABLE_FIRST_SEQUENCE &&
+           at->sequence > context->pinned->backdated_sequence;
+}
+
+static inline bool is_shown(const family_reader *self, const read_context *context,
+                            int64_t timestamp)
+{
+    const cfs_query *query = context->query;
+    if (timestamp > context->until || timestamp < query->since)
+        return false;
+    if (self->verdict == FATE_LIVE)
+        return true;
+    if (self->verdict == FATE_DELETED) /* In the past, too, a timestamp names one version. */
+        return query->with_deleted ||
+               (self->judge.deleted_at > context->until &&
+                (self->column_is_fresh || timestamp != self->last_timestamp));
+    return self->verdict == FATE_SURPLUS && context->with_surplus;
+}
+
+cfs_status reader_next(family_reader *self, read_context *context, cfs_error *err)
+{
+    merge *records = &self->records;
+    for (;;) {
+        TRY(reader_count_step(context, err));
+        if (self->move == MOVE_NEXT)
+            TRY(merge_next(records, err));
+        else if (self->move == MOVE_NEXT_COLUMN)
+            TRY(leave_column(self, context, err));
+
+        bool entered_column = records->gap == OTHER_COLUMN;
+        if (entered_column && (self->wanted_count || self->floor.len) &&
+            merge_top(records)->at.key.part == PART_COLUMNS)
+            TRY(find_wanted_column(self, context, err));
+        if (records->gap == OTHER_ROW) {
+            self->on_row = false;
+            return CFS_END;
+        }
+
+        const record *at = &merge_top(records)->at;
+        if (entered_column) {
+            visibility_cross(&self->judge, OTHER_COLUMN);
+            self->column_is_fresh = true;
+            if (at->key.timestamp > context->until && at->key.part == PART_COLUMNS &&
+                can_skip_newer(self, context)) {
+                TRY(skip_versions(self, context, context->until, err));
+                self->move = MOVE_NONE;
+                continue;
+            }
+        }
+        self->verdict = visibility_judge(&self->judge, at);
+        if (self->judge.failed)
+            return fail_no_memory(err);
+        self->move = MOVE_NEXT;
+        if (is_shown(self, context, at->key.timestamp)) {
+            self->last_timestamp = at->key.timestamp;
+            return CFS_OK;
+        }
+        if (ends_column(self, context, at))
+            self->move = MOVE_NEXT_COLUMN;
+    }
+}

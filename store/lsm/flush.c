@@ -1,0 +1,222 @@
+#include "store/lsm/flush.h"
+
+#include "store/base/delay.h"
+#include "store/lsm/compaction.h"
+#include "store/lsm/edit.h"
+#include "store/lsm/sift.h"
+
+enum { RETRY_MS = 1000 };
+
+typedef struct {
+    uint64_t table_id;
+    slice *part;
+    catalog_run run;
+} flushed_file;
+
+static cfs_status flush_family(lsm *store, const view *table, const view_family *family,
+                               cfs_buffer *files, cfs_error *err)
+{
+    memtable_cursor source;
+    memtable_cursor_init(&source, store->frozen.records, family->id, UINT64_MAX);
+    merge records = {.sources = (cursor *[]){&source.base}, .count = 1};
+    for (cfs_bytes from = {0};;) {
+        record_key start = key_row_start(from);
+        TRY(merge_seek(&records, &start, err));
+        if (!merge_top(&records))
+            return CFS_OK;
+        size_t index = view_find_region(table, merge_top(&records)->at.key.row);
+        sift_job job = {"flush",
+                        table,
+                        family,
+                        index,
+                        &records,
+                        store->frozen.last_sequence,
+                        store->frozen.sealed_at,
+                        .has_oldest = view_stack(family, index).count == 0};
+        flushed_file made = {.table_id = table->id};
+        if (!buffer_room(files, sizeof made))
+            return fail_no_memory(err);
+        TRY(sift(store, &job, &made.part, &made.run, err));
+        if (made.part)
+            BUFFER_PUSH(files, flushed_file, made);
+        from = view_region_rows(table, index).stop;
+        if (from.len == 0)
+            return CFS_OK;
+    }
+}
+
+/* A table or family that was dropped meanwhile gets nothing. */
+static cfs_status add_files(edit *change, table_state *table, const cfs_buffer *files,
+                            cfs_error *err)
+{
+    view *changed = NULL;
+    for (size_t i = 0; i < BUFFER_COUNT(files, flushed_file); i++) {
+        const flushed_file *made = &BUFFER_ITEMS(files, flushed_file)[i];
+        if (made->table_id != table->view->id ||
+            !view_find_family_id(table->view, made->run.family->id))
+            continue;
+        if (!changed)
+            TRY(edit_table(change, table, &changed, err));
+        TRY(view_add_slice(view_find_family_id(changed, made->run.family->id), made->part, err));
+        BUFFER_PUSH(&change->runs, catalog_run, made->run);
+    }
+    return CFS_OK;
+}
+
+static cfs_status commit_files(lsm *store, const cfs_buffer *files, cfs_error *err)
+{
+    /* This also covers the log segment that the catalog is about to name. */
+    TRY(directory_sync(&store->dir, err));
+    edit change;
+    edit_begin(store, &change);
+    change.ends_flush = true;
+    cfs_status status = CFS_OK;
+    for (size_t i = 0; i < state_table_count(store) && status == CFS_OK; i++)
+        status = add_files(&change, state_table_at(store, i), files, err);
+    return edit_end(&change, status, err);
+}
+
+static cfs_status flush_frozen(lsm *store, cfs_error *err)
+{
+    memtable *frozen = store->frozen.records;
+    cfs_buffer views = {0}, files = {0};
+    pthread_mutex_lock(&store->lock);
+    for (size_t i = 0; i < state_table_count(store) && buffer_room(&views, sizeof(view *)); i++)
+        BUFFER_PUSH(&views, view *, view_retain(state_table_at(store, i)->view));
+    pthread_mutex_unlock(&store->lock);
+
+    cfs_status status = buffer_status(&views, err);
+    for (size_t i = 0; i < BUFFER_COUNT(&views, view *); i++) {
+        const view *table = BUFFER_ITEMS(&views, view *)[i];
+        for (size_t j = 0; j < view_family_count(table) && status == CFS_OK; j++)
+            status = flush_family(store, table, view_family_at(table, j), &files, err);
+    }
+    if (status == CFS_OK)
+        status = commit_files(store, &files, err);
+    if (status == CFS_OK)
+        memtable_release(frozen);
+
+    for (size_t i = 0; i < BUFFER_COUNT(&files, flushed_file); i++) {
+        store->flushed_bytes += BUFFER_ITEMS(&files, flushed_file)[i].run.bytes_out;
+        slice_release(BUFFER_ITEMS(&files, flushed_file)[i].part);
+    }
+    for (size_t i = 0; i < BUFFER_COUNT(&views, view *); i++)
+        view_release(BUFFER_ITEMS(&views, view *)[i]);
+    cfs_buffer_free(&files);
+    cfs_buffer_free(&views);
+    return status;
+}
+
+void *flush_run(void *argument)
+{
+    lsm *store = argument;
+    pthread_mutex_lock(&store->lock);
+    while (!store->closing) {
+        if (store->flushes_done == store->flushes_begun) {
+            pthread_cond_wait(&store->changed, &store->lock);
+            continue;
+        }
+        store->flush_retry_wanted = false;
+        pthread_mutex_unlock(&store->lock);
+        cfs_error err;
+        cfs_status status = state_check_health(store, &err);
+        if (status == CFS_OK)
+            status = flush_frozen(store, &err);
+        if (status == CFS_OK)
+            wal_retire(store->log);
+
+        pthread_mutex_lock(&store->lock);
+        store->flush_attempts++;
+        store->flushes_done += status == CFS_OK;
+        store->flush_error.status = status;
+        if (status != CFS_OK)
+            store->flush_error = store->background_error = err;
+        pthread_cond_broadcast(&store->changed);
+        int64_t retry_at_us = delay_clock_us() + RETRY_MS * 1000L;
+        while (status != CFS_OK && !store->closing && !store->flush_retry_wanted &&
+               delay_clock_us() < retry_at_us)
+            delay_wait(&store->changed, &store->lock, RETRY_MS);
+    }
+    pthread_mutex_unlock(&store->lock);
+    return NULL;
+}
+
+/* With write_lock held, and no flush under way. `log_end` 0 asks for a new segment. */
+static cfs_status freeze(lsm *store, uint64_t log_end, cfs_error *err)
+{
+    memtable *fresh =
+        memtable_new(store->blocks, store->memtable_limit_bytes, store->last_sequence + 1);
+    cfs_status status = !fresh    ? fail_no_memory(err)
+                        : log_end ? CFS_OK
+                                  : wal_rotate(store->log, &log_end, err);
+    if (status != CFS_OK) {
+        memtable_release(fresh);
+        return status;
+    }
+    pthread_mutex_lock(&store->lock);
+    store->frozen =
+        (frozen_memtable){store->active, store->last_sequence, log_end, store->env->now_ms()};
+    store->active = fresh;
+    for (size_t i = 0; i < state_table_count(store); i++)
+        state_table_at(store, i)->frozen_bytes =
+            atomic_exchange(&state_table_at(store, i)->active_bytes, 0);
+    store->flushes_begun++;
+    pthread_cond_broadcast(&store->changed);
+    pthread_mutex_unlock(&store->lock);
+    return CFS_OK;
+}
+
+cfs_status flush_make_room(lsm *store, cfs_error *err)
+{
+    cfs_status status = CFS_OK;
+    pthread_mutex_lock(&store->lock);
+    for (bool counted = false;
+         store->flushes_done < store->flushes_begun || compaction_is_far_behind(store);
+         counted = true) {
+        if (store->flush_error.status != CFS_OK) {
+            *err = store->flush_error;
+            status = fail_within(err, "memory is full, and cannot be flushed");
+            break;
+        }
+        store->stalls += !counted;
+        delay_begins();
+        pthread_cond_wait(&store->changed, &store->lock);
+    }
+    pthread_mutex_unlock(&store->lock);
+    return status == CFS_OK ? freeze(store, 0, err) : status;
+}
+
+/* Waits for the flush under way, if any; one that has failed gets a new attempt. */
+static cfs_status await_flush(lsm *store, cfs_error *err)
+{
+    pthread_mutex_lock(&store->lock);
+    uint64_t wanted = store->flushes_begun, attempts = store->flush_attempts;
+    store->flush_retry_wanted = true;
+    pthread_cond_broadcast(&store->changed);
+    delay_begins();
+    while (store->flushes_done < wanted && store->flush_attempts == attempts)
+        pthread_cond_wait(&store->changed, &store->lock);
+    cfs_status status = store->flushes_done < wanted ? store->flush_error.status : CFS_OK;
+    if (status != CFS_OK)
+        *err = store->flush_error;
+    pthread_mutex_unlock(&store->lock);
+    return status;
+}
+
+cfs_status flush_all(lsm *store, cfs_error *err)
+{
+    TRY(await_flush(store, err)); /* First without the lock, so that writes go on. */
+    delay_lock(&store->write_lock);
+    cfs_status status = await_flush(store, err);
+    if (status == CFS_OK && memtable_bytes(store->active))
+        status = freeze(store, 0, err);
+    pthread_mutex_unlock(&store->write_lock);
+    return status == CFS_OK ? await_flush(store, err) : status;
+}
+
+cfs_status flush_replayed(lsm *store, uint64_t log_start, cfs_error *err)
+{
+    TRY(freeze(store, log_start, err));
+    store->flushes_done++;
+    return flush_frozen(store, err);
+}

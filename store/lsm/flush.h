@@ -1,0 +1,20 @@
+/* Moving the memtable into sorted files. All families go together, in one
+ * catalog commit, so a crash never keeps half of a write. Threads: any. */
+#ifndef CFS_LSM_FLUSH_H
+#define CFS_LSM_FLUSH_H
+
+#include "store/lsm/state.h"
+
+/* The flusher thread. It ends once the store is closing. */
+void *flush_run(void *argument);
+
+/* With write_lock held: freezes the full memtable, waiting while the last
+ * flush or compaction is behind. */
+cfs_status flush_make_room(lsm *store, cfs_error *err);
+/* Returns once every write so far is in a sorted file. */
+cfs_status flush_all(lsm *store, cfs_error *err);
+/* Before any thread starts: flushes the replayed memtable, and makes
+ * `log_start` the start of the log. */
+cfs_status flush_replayed(lsm *store, uint64_t log_start, cfs_error *err);
+
+#endif

@@ -1,0 +1,131 @@
+#include "store/lsm/inspect.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "store/lsm/compaction_policy.h"
+#include "store/lsm/state.h"
+#include "store/model/names.h"
+
+cfs_status inspect_list(backend *base, const char *space, cfs_buffer *names, cfs_error *err)
+{
+    lsm *store = (lsm *)base;
+    pthread_mutex_lock(&store->lock);
+    cfs_status status = space ? state_need_namespace(store, bytes_of(space), err) : CFS_OK;
+    if (!space)
+        buffer_add(names, buffer_bytes(&store->namespaces));
+    for (size_t i = 0; space && i < state_table_count(store); i++) {
+        table_name name = names_split_table(state_table_at(store, i)->view->name);
+        if (bytes_equal(name.space, bytes_of(space)))
+            buffer_add(names, bytes_at(name.name.ptr, name.name.len + 1));
+    }
+    pthread_mutex_unlock(&store->lock);
+    return status == CFS_OK ? buffer_status(names, err) : status;
+}
+
+cfs_status inspect_describe(backend *base, const char *table, cfs_schema **out, cfs_error *err)
+{
+    snapshot pinned;
+    TRY(state_snapshot((lsm *)base, table, &pinned, NULL, err));
+    size_t count = view_family_count(pinned.table);
+    cfs_schema *schema = *out = malloc(sizeof *schema + count * sizeof(cfs_family));
+    if (schema) {
+        *schema = (cfs_schema){.table = pinned.table->settings};
+        for (size_t i = 0; i < count; i++)
+            if (!view_family_is_hidden(view_family_at(pinned.table, i)))
+                schema->families[schema->family_count++] =
+                    view_family_at(pinned.table, i)->settings;
+    }
+    snapshot_release(&pinned);
+    return schema ? CFS_OK : fail_no_memory(err);
+}
+
+typedef struct {
+    uint64_t regions, files, file_bytes, records, markers, memtable_bytes, backlog_bytes, reads,
+        writes;
+} totals;
+
+static void add_table(totals *sum, const table_state *table)
+{
+    const view *current = table->view;
+    for (size_t i = 0; i < view_family_count(current); i++) {
+        stack all = view_all_slices(view_family_at(current, i));
+        sum->files += all.count;
+        sum->file_bytes += stack_bytes(all);
+        for (size_t j = 0; j < all.count; j++) {
+            const sst_facts *facts = &all.slices[j]->sorted->facts;
+            double share = (double)all.slices[j]->bytes / (double)facts->bytes;
+            sum->records += (uint64_t)((double)facts->records * share);
+            sum->markers += (uint64_t)((double)facts->markers * share);
+        }
+    }
+    for (size_t i = 0; i < view_region_count(current); i++) {
+        sum->reads += view_region_at(current, i)->reads;
+        sum->writes += view_region_at(current, i)->writes;
+    }
+    sum->regions += view_region_count(current);
+    sum->memtable_bytes += table->active_bytes + table->frozen_bytes;
+    sum->backlog_bytes += compaction_backlog_bytes(current);
+}
+
+static void add_line(cfs_buffer *lines, const char *name, uint64_t value)
+{
+    buffer_printf(lines, "%s %" PRIu64 "\n", name, value);
+}
+
+static void add_totals(cfs_buffer *lines, const totals *sum)
+{
+    add_line(lines, "regions", sum->regions);
+    add_line(lines, "files", sum->files);
+    add_line(lines, "file_bytes", sum->file_bytes);
+    add_line(lines, "file_records", sum->records);
+    add_line(lines, "file_delete_markers", sum->markers);
+    add_line(lines, "memtable_bytes", sum->memtable_bytes);
+    add_line(lines, "compaction_backlog_bytes", sum->backlog_bytes);
+    add_line(lines, "reads", sum->reads);
+    add_line(lines, "writes", sum->writes);
+}
+
+static void add_store(lsm *store, cfs_buffer *lines)
+{
+    totals sum = {0};
+    for (size_t i = 0; i < state_table_count(store); i++)
+        add_table(&sum, state_table_at(store, i));
+    cache_stats cached = cache_get_stats(store->blocks);
+    sum.memtable_bytes = memtable_bytes(store->active) +
+                         (store->frozen.records ? memtable_bytes(store->frozen.records) : 0);
+    add_line(lines, "tables", state_table_count(store));
+    add_totals(lines, &sum);
+    add_line(lines, "memory_budget_bytes", store->budget_bytes);
+    add_line(lines, "cache_bytes", cached.used_bytes);
+    add_line(lines, "cache_hits", cached.hits);
+    add_line(lines, "cache_misses", cached.misses);
+    add_line(lines, "flushes", store->flushes_done);
+    add_line(lines, "flushed_bytes", store->flushed_bytes);
+    add_line(lines, "compactions", store->compactions);
+    add_line(lines, "compacted_bytes", store->compacted_bytes);
+    add_line(lines, "write_stalls", store->stalls);
+    if (store->background_error.status != CFS_OK)
+        buffer_printf(lines, "background_error %s\n", store->background_error.message);
+}
+
+cfs_status inspect_stats(backend *base, const char *table, cfs_buffer *lines, cfs_error *err)
+{
+    lsm *store = (lsm *)base;
+    table_state *found = NULL;
+    if (!table) {
+        add_line(lines, "log_bytes", wal_segment_bytes(store->log));
+        add_line(lines, "log_syncs", wal_sync_count(store->log));
+    }
+    pthread_mutex_lock(&store->lock);
+    cfs_status status = table ? state_find_table(store, table, &found, err) : CFS_OK;
+    if (found) {
+        totals sum = {0};
+        add_table(&sum, found);
+        add_totals(lines, &sum);
+    } else if (!table) {
+        add_store(store, lines);
+    }
+    pthread_mutex_unlock(&store->lock);
+    return status == CFS_OK ? buffer_status(lines, err) : status;
+}

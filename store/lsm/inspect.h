@@ -1,0 +1,11 @@
+/* cfs_list, cfs_describe and cfs_stats over the embedded store. */
+#ifndef CFS_LSM_INSPECT_H
+#define CFS_LSM_INSPECT_H
+
+#include "store/model/backend.h"
+
+cfs_status inspect_list(backend *base, const char *space, cfs_buffer *names, cfs_error *err);
+cfs_status inspect_describe(backend *base, const char *table, cfs_schema **out, cfs_error *err);
+cfs_status inspect_stats(backend *base, const char *table, cfs_buffer *lines, cfs_error *err);
+
+#endif

@@ -1,0 +1,88 @@
+#include "store/lsm/keys.h"
+
+enum { MAX_KEYS = 1 << 24 };
+
+static string_list decode_strings(decoder *in, size_t count, uint64_t least_len)
+{
+    string_list list = {.offsets = packed_decode(in, count + 1)};
+    cfs_bytes bytes = decode_counted(in);
+    list.bytes = bytes.ptr;
+    in->failed = in->failed || !packed_spans(&list.offsets, count, least_len, bytes.len);
+    return list;
+}
+
+void keys_decode(decoder *in, key_list *out)
+{
+    out->count = (uint32_t)decode_at_most(in, MAX_KEYS);
+    out->row_count = (uint32_t)decode_at_most(in, out->count);
+    out->qualifier_count = (uint32_t)decode_at_most(in, out->count);
+    out->shared_bytes = (uint32_t)decode_at_most(in, CFS_MAX_KEY);
+    out->rows = decode_strings(in, out->row_count, MAX(out->shared_bytes, 1));
+    out->row_starts = packed_decode(in, out->row_count + 1);
+    out->qualifiers = decode_strings(in, out->qualifier_count, 0);
+    out->qualifier_ids = packed_decode(in, out->count);
+    out->timestamps = packed_decode(in, out->count);
+    out->flags = packed_decode(in, out->count);
+    in->failed = in->failed || out->row_count == 0 || out->qualifier_count == 0 ||
+                 !packed_spans(&out->row_starts, out->row_count, 1, out->count);
+}
+
+/* The first eight bytes as a number that sorts as they do. It reads all eight. */
+static uint64_t head_of(const uint8_t *bytes, size_t len)
+{
+    uint64_t head = load_big_u64(bytes);
+    return len >= 8 ? head : head & ~(UINT64_MAX >> (8 * len));
+}
+
+/* The first row at or after `row`. */
+static uint32_t find_row(const key_list *keys, cfs_bytes row)
+{
+    size_t shared = keys->shared_bytes;
+    int order = bytes_compare(bytes_first(row, shared), bytes_at(keys->rows.bytes, shared));
+    if (order)
+        return order < 0 ? 0 : keys->row_count;
+
+    uint8_t padded[8] = {0};
+    cfs_bytes rest = bytes_from(row, shared);
+    bytes_copy(padded, bytes_first(rest, sizeof padded));
+    uint64_t head = load_big_u64(padded);
+
+    uint32_t low = 0;
+    for (uint32_t span = keys->row_count; span > 0;) {
+        uint32_t half = span / 2;
+        cfs_bytes other = string_at(&keys->rows, low + half);
+        uint64_t other_head = head_of(other.ptr + shared, other.len - shared);
+        bool before = other_head == head ? bytes_compare(bytes_from(other, shared), rest) < 0
+                                         : other_head < head;
+        low += before ? span - half : 0;
+        span = half;
+    }
+    return low;
+}
+
+key_place keys_find_in_row(const key_list *keys, key_place from, const record_key *key)
+{
+    uint32_t end = keys_row_start(keys, from.row + 1);
+    uint32_t low = key->part == PART_END ? end : from.index, high = end;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        record_key other;
+        keys_read_in_row(keys, middle, &other);
+        if (key_compare_in_row(&other, key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return (key_place){from.row + (low == end), low};
+}
+
+key_place keys_find(const key_list *keys, const record_key *key)
+{
+    uint32_t row = find_row(keys, key->row);
+    key_place place = {row, keys_row_start(keys, row)};
+    bool at_row_start = key->part == PART_FAMILY_MARKERS && key->timestamp == INT64_MAX;
+    if (at_row_start || row == keys->row_count ||
+        !bytes_equal(string_at(&keys->rows, row), key->row))
+        return place;
+    return keys_find_in_row(keys, place, key);
+}

@@ -1,0 +1,64 @@
+#include "store/lsm/log_entry.h"
+
+#include "store/lsm/bloom.h"
+
+enum {
+    LOG_SAME_ROW = 64,
+    LOG_EXTENDS = 128,
+    RECORD_FLAGS = FLAG_KIND_MASK | FLAG_NEWLINE | FLAG_MTIME
+};
+
+static bool has_extra(unsigned flags)
+{
+    return kind_of(flags) != KIND_PUT || (flags & FLAG_MTIME);
+}
+
+void log_entry_encode(cfs_buffer *out, uint32_t family, const record *added, bool same_row,
+                      int64_t base)
+{
+    encode_varint(out, family);
+    encode_varint(out, added->flags | (same_row ? LOG_SAME_ROW : 0U) |
+                           (base != LOG_NO_BASE ? LOG_EXTENDS : 0U));
+    if (!same_row)
+        encode_counted(out, added->key.row);
+    encode_counted(out, added->key.qualifier);
+    encode_varint(out, (uint64_t)added->key.timestamp);
+    if (has_extra(added->flags))
+        encode_varint(out, (uint64_t)added->extra);
+    if (base != LOG_NO_BASE)
+        encode_varint(out, (uint64_t)base);
+    encode_counted(out, added->value);
+}
+
+cfs_status log_entry_replay(cfs_bytes payload, memtable *table, uint64_t *sequence, cfs_error *err)
+{
+    record next = {0};
+    for (decoder in = {.rest = payload}; in.rest.len;) {
+        uint32_t family = (uint32_t)decode_at_most(&in, INT32_MAX);
+        unsigned flags = (unsigned)decode_at_most(&in, UINT8_MAX);
+        next.flags = flags & RECORD_FLAGS;
+        next.key.part = part_of(flags);
+        if (!(flags & LOG_SAME_ROW))
+            next.key.row = decode_bytes(&in, decode_at_most(&in, CFS_MAX_KEY));
+        next.key.qualifier = decode_bytes(&in, decode_at_most(&in, CFS_MAX_KEY));
+        next.key.timestamp = (int64_t)decode_at_most(&in, INT64_MAX);
+        next.extra = has_extra(flags) ? (int64_t)decode_varint(&in) : 0;
+
+        const memtable_entry *base = NULL;
+        if (flags & LOG_EXTENDS) {
+            record_key base_key = key_version(next.key.row, next.key.qualifier,
+                                              (int64_t)decode_at_most(&in, INT64_MAX));
+            base = memtable_find_put(table, family, &base_key, true);
+            in.failed |= !base;
+        }
+        next.value = decode_bytes(
+            &in, decode_at_most(&in, CFS_MAX_VALUE - (base ? memtable_value_len(base) : 0)));
+        if (in.failed || next.key.row.len == 0 || kind_of(flags) >= KIND_COUNT)
+            return CFS_CORRUPT;
+
+        next.sequence = ++*sequence;
+        if (!memtable_add(table, family, &next, bloom_hash_row(next.key.row), base, true))
+            return fail_no_memory(err);
+    }
+    return CFS_OK;
+}

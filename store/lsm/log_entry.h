@@ -1,0 +1,24 @@
+/* A log record's payload is the records of one commit, back to back:
+ *
+ *     varint  family id, then flags (record.h's, and two more)
+ *     bytes   row (unless it is the previous entry's), then qualifier
+ *     varint  timestamp; extra (for a marker or an mtime); base (for an append)
+ *     bytes   value
+ *
+ * An append logs only what it adds to the put at timestamp `base`, which is
+ * always in the same memtable. Threads: no shared state. */
+#ifndef CFS_LSM_LOG_ENTRY_H
+#define CFS_LSM_LOG_ENTRY_H
+
+#include "store/base/coding.h"
+#include "store/lsm/memtable.h"
+
+#define LOG_NO_BASE INT64_C(-1)
+
+void log_entry_encode(cfs_buffer *out, uint32_t family, const record *added, bool same_row,
+                      int64_t base);
+/* Adds a payload's records to a memtable, numbering them on from *sequence.
+ * CFS_CORRUPT comes with no message. */
+cfs_status log_entry_replay(cfs_bytes payload, memtable *table, uint64_t *sequence, cfs_error *err);
+
+#endif

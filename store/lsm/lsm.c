@@ -1,0 +1,110 @@
+#include "store/lsm/lsm.h"
+
+#include <stdlib.h>
+
+#include "store/base/delay.h"
+#include "store/lsm/admin.h"
+#include "store/lsm/compaction.h"
+#include "store/lsm/flush.h"
+#include "store/lsm/inspect.h"
+#include "store/lsm/mutate.h"
+#include "store/lsm/recovery.h"
+#include "store/lsm/scan.h"
+
+enum {
+    MEMTABLE_SHARE = 5,  /* The active and the frozen one each take up to a fifth. */
+    OVERHEAD_SHARE = 12, /* For buffers, and what the allocator wastes. */
+};
+
+static void destroy(lsm *store)
+{
+    pthread_mutex_lock(&store->lock);
+    store->closing = true;
+    pthread_cond_broadcast(&store->changed);
+    pthread_mutex_unlock(&store->lock);
+    worker_join(&store->flusher);
+    worker_join(&store->compactor);
+    wal_close(store->log);
+
+    store->pool.keep_files = true;
+    for (size_t i = 0; i < state_table_count(store); i++) {
+        view_release(state_table_at(store, i)->view);
+        free(state_table_at(store, i));
+    }
+    memtable_release(store->active);
+    memtable_release(store->frozen.records);
+    cfs_buffer_free(&store->tables);
+    cfs_buffer_free(&store->namespaces);
+    cfs_buffer_free(&store->log_record);
+    cfs_buffer_free(&store->added_entries);
+    catalog_close(store->catalog);
+    sst_pool_destroy(&store->pool);
+    cache_free(store->blocks);
+    directory_close(&store->dir);
+    pthread_cond_destroy(&store->changed);
+    pthread_mutex_destroy(&store->lock);
+    pthread_mutex_destroy(&store->edit_lock);
+    pthread_mutex_destroy(&store->write_lock);
+    free(store);
+}
+
+static cfs_status sync_log(backend *base, cfs_error *err)
+{
+    return wal_sync(((lsm *)base)->log, UINT64_MAX, err);
+}
+
+/* Flushing leaves no log to replay, which makes the next open quick. */
+static cfs_status close_store(backend *base, cfs_error *err)
+{
+    cfs_error unsynced;
+    cfs_status status = flush_all((lsm *)base, err);
+    if (status != CFS_OK && sync_log(base, &unsynced) == CFS_OK)
+        error_add_context(
+            err, "the latest writes are only in the log, from which the next open takes them");
+    destroy((lsm *)base);
+    return status;
+}
+
+static cfs_status start(lsm *store, const char *path, const cfs_options *options, cfs_error *err)
+{
+    store->active = store->blocks ? memtable_new(store->blocks, store->memtable_limit_bytes,
+                                                 store->last_sequence + 1)
+                                  : NULL;
+    if (!store->active)
+        return fail_no_memory(err);
+    TRY(directory_open(store->env, path, options->create, &store->dir, err));
+    TRY(catalog_open(&store->dir, options->create, &store->catalog, err));
+    TRY(recovery_run(store, err));
+    if (options->created)
+        *options->created = catalog_is_new(store->catalog);
+    TRY(worker_start(&store->flusher, "cellfs-flush", flush_run, store, err));
+    return worker_start(&store->compactor, "cellfs-compact", compaction_run, store, err);
+}
+
+cfs_status lsm_open(const char *path, const cfs_options *options, backend **out, cfs_error *err)
+{
+    static const backend_calls calls = {close_store, sync_log,      inspect_list, inspect_describe,
+                                        admin_run,   inspect_stats, mutate_rows,  scan_open};
+    lsm *store = calloc(1, sizeof *store);
+    if (!store)
+        return fail_no_memory(err);
+    store->base.calls = &calls;
+    store->env = options->env ? options->env : &env_system;
+    store->budget_bytes = options->memory_bytes ? options->memory_bytes : CFS_DEFAULT_MEMORY;
+    store->memtable_limit_bytes = store->budget_bytes / MEMTABLE_SHARE;
+    store->visible_sequence = store->last_sequence = MEMTABLE_FIRST_SEQUENCE;
+    store->blocks = cache_new(store->budget_bytes - store->budget_bytes / OVERHEAD_SHARE);
+    sst_pool_init(&store->pool, &store->dir, store->blocks);
+    store->pool.keep_files = true;
+    pthread_mutex_init(&store->write_lock, NULL);
+    pthread_mutex_init(&store->edit_lock, NULL);
+    pthread_mutex_init(&store->lock, NULL);
+    delay_init_condition(&store->changed);
+
+    cfs_status status = start(store, path, options, err);
+    if (status == CFS_OK)
+        *out = &store->base;
+    else
+        destroy(store);
+    return status;
+}

@@ -1,0 +1,335 @@
+#include "store/lsm/mutate.h"
+
+#include <inttypes.h>
+
+#include "store/base/text.h"
+#include "store/lsm/commit.h"
+#include "store/lsm/rows.h"
+#include "store/model/names.h"
+#include "store/model/value.h"
+
+/* A read of the current row, within the commit. */
+typedef struct {
+    cfs_column column;
+    cfs_query query;
+    cfs_cell cell;
+    bool found;
+    rows source;
+} probe;
+
+/* Moves to the first cell of the column. Close `source` even if this fails. */
+static cfs_status probe_open(probe *self, commit *write, cfs_column column, bool with_deleted,
+                             cfs_error *err)
+{
+    self->column = column;
+    self->query = (cfs_query){.row = write->row,
+                              .columns = &self->column,
+                              .column_count = 1,
+                              .with_deleted = with_deleted};
+    self->found = false;
+    TRY(rows_open(&self->source, &write->pinned, &self->query, err));
+    TRY(rows_next_row(&self->source, err));
+    cfs_status status = rows_next_cell(&self->source, &self->cell, err);
+    self->found = status == CFS_OK;
+    return ok_at_end(status);
+}
+
+static cfs_status probe_newest(probe *self, commit *write, cfs_bytes family, cfs_bytes qualifier,
+                               cfs_error *err)
+{
+    TRY(probe_open(self, write, (cfs_column){family, qualifier, false}, false, err));
+    if (self->found)
+        return rows_load_value(&self->source, &self->cell, err);
+    self->cell = (cfs_cell){.timestamp = -1};
+    return CFS_OK;
+}
+
+static cfs_status choose_timestamp(commit *write, const view_family *family, cfs_bytes qualifier,
+                                   int64_t *timestamp, cfs_error *err)
+{
+    *timestamp = write->pinned.now;
+    if (commit_stamp_bound(write, family, qualifier) < *timestamp)
+        return CFS_OK;
+    probe newest;
+    cfs_status status = probe_open(
+        &newest, write, (cfs_column){view_family_name(family), qualifier, false}, true, err);
+    if (newest.found)
+        *timestamp = MAX(*timestamp, MIN(newest.cell.timestamp + 1, CFS_MAX_TIMESTAMP));
+    rows_close(&newest.source);
+    return status;
+}
+
+static cfs_status add_marker(commit *write, const view_family *family, record_kind kind,
+                             cfs_bytes qualifier, int64_t timestamp, int64_t happened,
+                             cfs_error *err)
+{
+    record marker = {
+        .key = {.qualifier = qualifier, .timestamp = timestamp}, .extra = happened, .flags = kind};
+    return commit_add(write, family, &marker, err);
+}
+
+static cfs_status put(commit *write, const view_family *family, cfs_op *op, tagged_value value,
+                      cfs_error *err)
+{
+    TRY(names_check_value_size(value.bytes.len, err));
+    op->written_at = op->timestamp;
+    if (!op->stamped)
+        TRY(choose_timestamp(write, family, op->qualifier, &op->written_at, err));
+    record version = {.key = {.qualifier = op->qualifier, .timestamp = op->written_at},
+                      .value = value.bytes};
+    record_set_tags(&version, (cfs_tags){value.newline, op->tags.has_mtime, op->tags.mtime_ns});
+    return commit_add(write, family, &version, err);
+}
+
+static cfs_status append(commit *write, const view_family *family, cfs_op *op, const cfs_cell *old,
+                         cfs_buffer *suffix, cfs_error *err)
+{
+    bool newline = value_append((tagged_value){old->value, old->tags.newline}, op,
+                                family->settings.lines, suffix);
+    TRY(buffer_status(suffix, err));
+    TRY(names_check_value_size(old->value.len + suffix->len, err));
+    op->written_at = op->timestamp;
+    if (!op->stamped || op->timestamp < old->timestamp)
+        TRY(choose_timestamp(write, family, op->qualifier, &op->written_at, err));
+    record version = {.key = {.qualifier = op->qualifier, .timestamp = op->written_at},
+                      .value = buffer_bytes(suffix)};
+    record_set_tags(&version, (cfs_tags){newline, op->tags.has_mtime, op->tags.mtime_ns});
+    return old->value.len ? commit_extend(write, family, &version, old, err)
+                          : commit_add(write, family, &version, err);
+}
+
+static cfs_status increment(commit *write, const view_family *family, cfs_op *op, const probe *old,
+                            cfs_buffer *digits, cfs_error *err)
+{
+    bool as_text = write->pinned.table->settings.open;
+    bool newline = old->found ? old->cell.tags.newline : as_text && family->settings.lines;
+    int64_t number = 0;
+    if (old->found)
+        TRY(value_read_counter((tagged_value){old->cell.value, newline}, &number, &as_text, err));
+    if (__builtin_add_overflow(number, op->amount, &op->total))
+        return fail(err, CFS_INVALID,
+                    "%" PRId64 " + %" PRId64 " does not fit a 64-bit counter; set it lower first",
+                    number, op->amount);
+    value_write_counter(op->total, as_text, digits);
+    TRY(buffer_status(digits, err));
+    return put(write, family, op, (tagged_value){buffer_bytes(digits), newline}, err);
+}
+
+static cfs_status set_mtime(commit *write, const view_family *family, cfs_op *op, const probe *old,
+                            cfs_error *err)
+{
+    if (!old->found)
+        return CFS_OK;
+    op->written_at = old->cell.timestamp;
+    record version = {.key = {.qualifier = op->qualifier, .timestamp = op->written_at}};
+    record_set_tags(&version, (cfs_tags){old->cell.tags.newline, true, op->tags.mtime_ns});
+    return commit_extend(write, family, &version, &old->cell, err);
+}
+
+/* The ops that make a version out of the newest one. */
+static cfs_status modify(commit *write, const view_family *family, cfs_op *op, cfs_error *err)
+{
+    probe old;
+    cfs_buffer made = {0};
+    cfs_status status = probe_newest(&old, write, op->family, op->qualifier, err);
+    if (status == CFS_OK && op->kind == CFS_APPEND)
+        status = append(write, family, op, &old.cell, &made, err);
+    else if (status == CFS_OK && op->kind == CFS_INCREMENT)
+        status = increment(write, family, op, &old, &made, err);
+    else if (status == CFS_OK)
+        status = set_mtime(write, family, op, &old, err);
+    rows_close(&old.source);
+    cfs_buffer_free(&made);
+    return status;
+}
+
+/* Marks the surplus versions of a column or family, before a delete uncovers them. */
+static cfs_status trim(commit *write, const view_family *family, cfs_column column, cfs_error *err)
+{
+    snapshot before = write->pinned;
+    before.sequence = write->store->last_sequence; /* So the scan does not meet its own markers. */
+    cfs_query query = {.row = write->row, .columns = &column, .column_count = 1};
+    cfs_cell cell;
+    rows source;
+    cfs_status status = rows_open(&source, &before, &query, err);
+    source.context.with_surplus = true;
+    if (status == CFS_OK)
+        status = rows_next_row(&source, err);
+    while (status == CFS_OK && (status = rows_next_cell(&source, &cell, err)) == CFS_OK) {
+        if (rows_reader(&source)->verdict != FATE_SURPLUS)
+            continue;
+        status = add_marker(write, family, KIND_TRIM, cell.qualifier, cell.timestamp, 0, err);
+        rows_skip_column(&source);
+    }
+    rows_close(&source);
+    return ok_at_end(status);
+}
+
+/* Sets *timestamp to the bound of an unstamped delete; -1 if there is nothing to delete. */
+static cfs_status choose_bound(commit *write, const view_family *family, record_kind kind,
+                               cfs_bytes qualifier, int64_t *timestamp, cfs_error *err)
+{
+    if (kind != KIND_DELETE_VERSION) {
+        /* A column's marker sorts among its versions, so later puts come before it. */
+        int64_t bound =
+            kind == KIND_DELETE_FAMILY ? INT64_MAX : commit_stamp_bound(write, family, qualifier);
+        *timestamp = MAX(bound, write->pinned.now);
+        return CFS_OK;
+    }
+    probe newest;
+    cfs_status status = probe_open(
+        &newest, write, (cfs_column){view_family_name(family), qualifier, false}, false, err);
+    *timestamp = newest.found ? newest.cell.timestamp : -1;
+    rows_close(&newest.source);
+    return status;
+}
+
+static cfs_status delete_in_family(commit *write, const view_family *family, record_kind kind,
+                                   const cfs_op *op, cfs_error *err)
+{
+    bool whole_family = kind == KIND_DELETE_FAMILY;
+    cfs_bytes qualifier = whole_family ? (cfs_bytes){0} : op->qualifier;
+    int64_t timestamp = op->timestamp;
+    if (!op->stamped)
+        TRY(choose_bound(write, family, kind, qualifier, &timestamp, err));
+    if (timestamp < 0)
+        return CFS_OK;
+    if (visibility_needs_trim(&family->settings, kind))
+        TRY(trim(write, family, (cfs_column){view_family_name(family), qualifier, whole_family},
+                 err));
+    return add_marker(write, family, kind, qualifier, timestamp, write->pinned.now, err);
+}
+
+static cfs_status delete_row(commit *write, const cfs_op *op, cfs_error *err)
+{
+    const view *table = write->pinned.table;
+    for (size_t i = 0; i < view_family_count(table); i++)
+        if (!view_family_is_hidden(view_family_at(table, i)))
+            TRY(delete_in_family(write, view_family_at(table, i), KIND_DELETE_FAMILY, op, err));
+    return CFS_OK;
+}
+
+/* In an open table, a family that was never used is simply empty: *out is NULL. */
+static cfs_status find_family(const commit *write, cfs_bytes name, const view_family **out,
+                              cfs_error *err)
+{
+    const view *table = write->pinned.table;
+    *out = view_find_family(table, name);
+    if (*out)
+        return CFS_OK;
+    return table->settings.open ? names_check_family(name, err)
+                                : backend_no_family(table->name, name, err);
+}
+
+static cfs_status delete (commit *write, record_kind kind, const cfs_op *op, cfs_error *err)
+{
+    const view_family *family;
+    TRY(find_family(write, op->family, &family, err));
+    return family ? delete_in_family(write, family, kind, op, err) : CFS_OK;
+}
+
+static cfs_status write_version(commit *write, cfs_op *op, cfs_error *err)
+{
+    const view_family *family;
+    TRY(commit_need_family(write, op->family, &family, err));
+    if (op->kind != CFS_PUT)
+        return modify(write, family, op, err);
+    if (op->deleted_at && visibility_needs_trim(&family->settings, KIND_DELETE_VERSION))
+        TRY(trim(write, family, (cfs_column){op->family, op->qualifier, false}, err));
+    TRY(put(write, family, op, value_of_put(op, family->settings.lines), err));
+    return op->deleted_at ? add_marker(write, family, KIND_DELETE_VERSION, op->qualifier,
+                                       op->written_at, op->deleted_at, err)
+                          : CFS_OK;
+}
+
+static cfs_status apply(commit *write, cfs_op *op, cfs_error *err)
+{
+    switch (op->kind) {
+    case CFS_DELETE_VERSION:
+        return delete (write, KIND_DELETE_VERSION, op, err);
+    case CFS_DELETE_COLUMN:
+        return delete (write, KIND_DELETE_COLUMN, op, err);
+    case CFS_DELETE_FAMILY:
+        return delete (write, KIND_DELETE_FAMILY, op, err);
+    case CFS_DELETE_ROW:
+        return delete_row(write, op, err);
+    default:
+        return write_version(write, op, err);
+    }
+}
+
+static bool row_is_unchanged(const commit *write, uint64_t ticket)
+{
+    const snapshot *pinned = &write->pinned;
+    const memtable *oldest = pinned->memtables[1] ? pinned->memtables[1] : pinned->memtables[0];
+    bool unchanged =
+        memtable_first_sequence(oldest) <= ticket + 1 && write->table->replaced_sequence <= ticket;
+    record_key start = key_row_start(write->row);
+    for (size_t i = 0; i < COUNT_OF(pinned->memtables) && pinned->memtables[i]; i++) {
+        for (size_t j = 0; j < view_family_count(pinned->table); j++) {
+            memtable_cursor source;
+            cursor *records = &source.base;
+            memtable_cursor_init(&source, pinned->memtables[i],
+                                 view_family_at(pinned->table, j)->id, UINT64_MAX);
+            for (records->calls->seek(records, &start, NULL);
+                 records->valid && bytes_equal(records->at.key.row, write->row);
+                 records->calls->next(records, NULL))
+                unchanged &= records->at.sequence <= ticket;
+        }
+    }
+    return unchanged;
+}
+
+static cfs_status judge_condition(const cfs_condition *condition, const cfs_cell *found,
+                                  cfs_error *err)
+{
+    bool wants_absence = condition->kind == CFS_IF_ABSENT;
+    if (found ? !wants_absence && value_relates(bytes_compare(found->value, condition->value),
+                                                condition->relation)
+              : wants_absence)
+        return CFS_OK;
+    if (!found)
+        return fail(err, CFS_UNMET, "nothing was changed, as the condition failed: %s:%s is absent",
+                    SHOWN(condition->family), SHOWN(condition->qualifier));
+    return fail(err, CFS_UNMET, "nothing was changed, as the condition failed: %s:%s is '%s'",
+                SHOWN(condition->family), SHOWN(condition->qualifier), SHOWN(found->value));
+}
+
+static cfs_status test(commit *write, const cfs_condition *condition, cfs_error *err)
+{
+    if (condition->kind == CFS_IF_UNCHANGED)
+        return row_is_unchanged(write, condition->ticket)
+                   ? CFS_OK
+                   : fail(err, CFS_UNMET, "row '%s' was changed meanwhile; try again",
+                          SHOWN(write->row));
+    const view_family *family;
+    TRY(find_family(write, condition->family, &family, err));
+    if (!family)
+        return judge_condition(condition, NULL, err);
+    probe newest;
+    cfs_status status = probe_newest(&newest, write, condition->family, condition->qualifier, err);
+    if (status == CFS_OK)
+        status = judge_condition(condition, newest.found ? &newest.cell : NULL, err);
+    rows_close(&newest.source);
+    return status;
+}
+
+static cfs_status mutate_row(commit *write, const cfs_mutation *mutation, cfs_error *err)
+{
+    TRY(commit_enter_row(write, mutation, err));
+    for (size_t i = 0; i < mutation->condition_count; i++)
+        TRY(test(write, &mutation->conditions[i], err));
+    for (size_t i = 0; i < mutation->op_count; i++)
+        TRY(apply(write, &mutation->ops[i], err));
+    return CFS_OK;
+}
+
+cfs_status mutate_rows(backend *base, const cfs_mutation *mutations, size_t count, cfs_error *err)
+{
+    commit write;
+    TRY(commit_begin((lsm *)base, mutations, count, &write, err));
+    cfs_status status = CFS_OK;
+    for (size_t i = 0; i < count && status == CFS_OK; i++)
+        status = mutate_row(&write, &mutations[i], err);
+    return commit_end(&write, status, err);
+}

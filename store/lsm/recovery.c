@@ -1,0 +1,106 @@
+#include "store/lsm/recovery.h"
+
+#include <stdlib.h>
+
+#include "store/lsm/edit.h"
+#include "store/lsm/flush.h"
+#include "store/lsm/log_entry.h"
+
+static cfs_status load_tables(lsm *store, cfs_error *err)
+{
+    cfs_buffer views = {0};
+    cfs_status status = catalog_load(store->catalog, &store->pool, &store->counters,
+                                     &store->namespaces, &views, err);
+    for (size_t i = 0; i < BUFFER_COUNT(&views, view *); i++) {
+        table_state *table =
+            buffer_room(&store->tables, sizeof(table_state *)) ? calloc(1, sizeof *table) : NULL;
+        if (table) {
+            table->view = BUFFER_ITEMS(&views, view *)[i];
+            BUFFER_PUSH(&store->tables, table_state *, table);
+        } else {
+            view_release(BUFFER_ITEMS(&views, view *)[i]);
+            status = fail_no_memory(err);
+        }
+    }
+    cfs_buffer_free(&views);
+    edit_sort_tables(&store->tables);
+    store->pool.next_number = store->counters.next_file;
+    return status;
+}
+
+static int by_number(const void *a, const void *b)
+{
+    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}
+
+static void mark_listed(const view *table, const cfs_buffer *numbers, bool *listed)
+{
+    for (size_t i = 0; i < view_family_count(table); i++) {
+        stack all = view_all_slices(view_family_at(table, i));
+        for (size_t j = 0; j < all.count; j++) {
+            const uint64_t *found =
+                bsearch(&all.slices[j]->sorted->facts.number, numbers->ptr,
+                        BUFFER_COUNT(numbers, uint64_t), sizeof *found, by_number);
+            if (found)
+                listed[found - BUFFER_ITEMS(numbers, uint64_t)] = true;
+        }
+    }
+}
+
+/* A listed file that is missing fails the reads that need it, and no others. */
+static cfs_status sweep_sorted_files(lsm *store, cfs_error *err)
+{
+    cfs_buffer numbers = {0}, listed = {0};
+    cfs_status status = directory_numbers(&store->dir, SST_SUFFIX, &numbers, err);
+    size_t count = BUFFER_COUNT(&numbers, uint64_t);
+    buffer_resize(&listed, count * sizeof(bool));
+    if (status == CFS_OK)
+        status = buffer_status(&listed, err);
+    for (size_t i = 0; status == CFS_OK && count && i < state_table_count(store); i++)
+        mark_listed(state_table_at(store, i)->view, &numbers, BUFFER_ITEMS(&listed, bool));
+    for (size_t i = 0; status == CFS_OK && i < count; i++)
+        if (!BUFFER_ITEMS(&listed, bool)[i])
+            directory_remove(&store->dir,
+                             file_numbered(BUFFER_ITEMS(&numbers, uint64_t)[i], SST_SUFFIX));
+    cfs_buffer_free(&numbers);
+    cfs_buffer_free(&listed);
+    return status;
+}
+
+static cfs_status sweep_logs(lsm *store, cfs_error *err)
+{
+    cfs_buffer numbers = {0};
+    cfs_status status = directory_numbers(&store->dir, WAL_SUFFIX, &numbers, err);
+    for (size_t i = 0; i < BUFFER_COUNT(&numbers, uint64_t); i++)
+        if (BUFFER_ITEMS(&numbers, uint64_t)[i] < store->counters.log_start)
+            directory_remove(&store->dir,
+                             file_numbered(BUFFER_ITEMS(&numbers, uint64_t)[i], WAL_SUFFIX));
+    cfs_buffer_free(&numbers);
+    return status;
+}
+
+static cfs_status replay_record(void *context, cfs_bytes payload, cfs_error *err)
+{
+    lsm *store = context;
+    return log_entry_replay(payload, store->active, &store->last_sequence, err);
+}
+
+cfs_status recovery_run(lsm *store, cfs_error *err)
+{
+    TRY(load_tables(store, err));
+    uint64_t start = store->counters.log_start, next = 1;
+    /* The log goes first: if the catalog has lost commits, its segment is gone
+     * and the open fails before any file is taken for garbage. */
+    if (start)
+        TRY(wal_replay(&store->dir, start, replay_record, store, &next, err));
+    store->visible_sequence = store->last_sequence;
+    TRY(sweep_sorted_files(store, err));
+
+    store->pool.keep_files = false;
+    TRY(wal_open(&store->dir, next, next == start, &store->log, err));
+    /* After a failed sync, the old log may be intact only in the page cache. */
+    if (next != start)
+        TRY(flush_replayed(store, next, err));
+    return sweep_logs(store, err);
+}

@@ -1,0 +1,11 @@
+/* Bringing a store's directory back into memory, after a close or a crash. */
+#ifndef CFS_LSM_RECOVERY_H
+#define CFS_LSM_RECOVERY_H
+
+#include "store/lsm/state.h"
+
+/* Loads the catalog, replays and flushes the log, opens it for writing, and
+ * removes files that nothing names. Call before the store's threads start. */
+cfs_status recovery_run(lsm *store, cfs_error *err);
+
+#endif

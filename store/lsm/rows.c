@@ -1,0 +1,298 @@
+#include "store/lsm/rows.h"
+
+#include <stdlib.h>
+
+static int by_bytes(const void *a, const void *b)
+{
+    return bytes_compare(*(const cfs_bytes *)a, *(const cfs_bytes *)b);
+}
+
+static bool wants_family(const cfs_query *query, const view_family *family)
+{
+    for (size_t i = 0; i < query->column_count; i++)
+        if (bytes_equal(query->columns[i].family, view_family_name(family)))
+            return true;
+    return query->column_count == 0 && (query->with_hidden || !view_family_is_hidden(family));
+}
+
+/* Fills `wanted` with the family's qualifiers, sorted, and counts them; 0 means all. */
+static size_t list_wanted(const cfs_query *query, const view_family *family, cfs_bytes *wanted)
+{
+    size_t count = 0, distinct = 0;
+    for (size_t i = 0; i < query->column_count; i++) {
+        if (!bytes_equal(query->columns[i].family, view_family_name(family)))
+            continue;
+        if (query->columns[i].whole_family)
+            return 0;
+        wanted[count++] = query->columns[i].qualifier;
+    }
+    if (count > 1)
+        qsort(wanted, count, sizeof *wanted, by_bytes);
+    for (size_t i = 0; i < count; i++)
+        if (i == 0 || !bytes_equal(wanted[i], wanted[distinct - 1]))
+            wanted[distinct++] = wanted[i];
+    return distinct;
+}
+
+static size_t source_limit(const view_family *family)
+{
+    return family->tallest_stack + COUNT_OF(((snapshot *)0)->memtables);
+}
+
+static void *take(uint8_t **memory, size_t bytes)
+{
+    *memory += bytes;
+    return *memory - bytes;
+}
+
+cfs_status rows_open(rows *self, const snapshot *pinned, const cfs_query *query, cfs_error *err)
+{
+    const view *table = pinned->table;
+    memset(self, 0, offsetof(rows, inline_memory));
+    self->context = (read_context){
+        .pinned = pinned, .query = query, .until = query->has_until ? query->until : INT64_MAX};
+    self->region_index = SIZE_MAX;
+    self->on_first_row = true;
+    for (size_t i = 0; i < query->column_count; i++)
+        if (!view_find_family(table, query->columns[i].family))
+            return backend_no_family(table->name, query->columns[i].family, err);
+
+    size_t reader_count = 0, bytes = query->column_count * sizeof(cfs_bytes);
+    for (size_t i = 0; i < view_family_count(table); i++) {
+        const view_family *family = view_family_at(table, i);
+        if (wants_family(query, family)) {
+            reader_count++;
+            bytes += sizeof(family_reader) + family->tallest_stack * sizeof(sst_cursor) +
+                     source_limit(family) * sizeof(cursor *);
+        }
+    }
+    uint8_t *memory = bytes <= sizeof self->inline_memory ? self->inline_memory
+                                                          : (self->allocated = malloc(bytes));
+    if (!memory)
+        return fail_no_memory(err);
+    self->readers = take(&memory, reader_count * sizeof(family_reader));
+    cfs_bytes *wanted = take(&memory, query->column_count * sizeof(cfs_bytes));
+
+    for (size_t i = 0; i < view_family_count(table); i++) {
+        const view_family *family = view_family_at(table, i);
+        if (!wants_family(query, family))
+            continue;
+        family_reader *reader = &self->readers[self->reader_count++];
+        memset(reader, 0, offsetof(family_reader, memtable_cursors));
+        reader->family = family;
+        reader->file_cursors = take(&memory, family->tallest_stack * sizeof(sst_cursor));
+        reader->records.sources = take(&memory, source_limit(family) * sizeof(cursor *));
+        reader->wanted = wanted;
+        reader->wanted_count = list_wanted(query, family, wanted);
+        wanted += reader->wanted_count;
+        visibility_init(&reader->judge, &family->settings, pinned->now, pinned->now);
+    }
+    self->current = self->reader_count;
+    return CFS_OK;
+}
+
+void rows_close(rows *self)
+{
+    for (size_t i = 0; i < self->reader_count; i++) {
+        merge_close(&self->readers[i].records);
+        visibility_free(&self->readers[i].judge);
+    }
+    cfs_buffer_free(&self->context.qualifier);
+    cfs_buffer_free(&self->row);
+    cfs_buffer_free(&self->scratch);
+    free(self->allocated);
+}
+
+static cfs_status enter_region(rows *self, size_t index, cfs_error *err)
+{
+    atomic_fetch_add_explicit(&view_region_at(self->context.pinned->table, index)->reads, 1,
+                              memory_order_relaxed);
+    for (size_t i = 0; i < self->reader_count && index != self->region_index; i++)
+        TRY(reader_enter_region(&self->readers[i], &self->context, index, err));
+    self->region_index = index;
+    return CFS_OK;
+}
+
+static cfs_status seek_readers(rows *self, cfs_bytes row, bool backwards, cfs_error *err)
+{
+    record_key start = key_row_start(row);
+    for (size_t i = 0; i < self->reader_count; i++) {
+        merge *records = &self->readers[i].records;
+        self->readers[i].on_row = false;
+        TRY(backwards ? merge_seek_before(records, row, &self->scratch, err)
+                      : merge_seek(records, &start, err));
+    }
+    return CFS_OK;
+}
+
+/* Sets `rest` to the query's next range, if there is one. */
+static bool take_range(rows *self)
+{
+    const cfs_query *query = self->context.query;
+    size_t done = self->ranges_done++;
+    if (done >= MAX(query->range_count, 1))
+        return false;
+    self->rest = query->range_count
+                     ? query->ranges[query->reverse ? query->range_count - 1 - done : done]
+                     : (cfs_range){0};
+    return true;
+}
+
+static cfs_status enter_stretch(rows *self, cfs_error *err)
+{
+    const view *table = self->context.pinned->table;
+    bool reverse = self->context.query->reverse;
+    while (!self->has_rest || range_is_empty(self->rest)) {
+        if (!take_range(self))
+            return CFS_END;
+        self->has_rest = true;
+    }
+
+    size_t index = view_region_count(table) - 1;
+    if (!reverse || self->rest.stop.len)
+        index = view_find_region(table, reverse ? self->rest.stop : self->rest.start);
+    if (reverse && index > 0 && bytes_equal(view_region_at(table, index)->start, self->rest.stop))
+        index--;
+    cfs_range bounds = view_region_rows(table, index);
+    self->stretch = range_overlap(self->rest, bounds);
+    self->has_rest = (reverse ? bounds.start : bounds.stop).len > 0;
+    if (reverse)
+        self->rest.stop = bounds.start;
+    else
+        self->rest.start = bounds.stop;
+
+    self->in_stretch = true;
+    TRY(enter_region(self, index, err));
+    return seek_readers(self, reverse ? self->stretch.stop : self->stretch.start, reverse, err);
+}
+
+static void enter_row(rows *self)
+{
+    self->current = 0;
+    const cfs_column *from = self->on_first_row ? self->context.query->from_column : NULL;
+    self->on_first_row = false;
+    for (size_t i = 0; from && i < self->reader_count; i++) {
+        int order = bytes_compare(view_family_name(self->readers[i].family), from->family);
+        if (order < 0)
+            self->current = i + 1;
+        else if (order == 0)
+            self->readers[i].floor = from->qualifier;
+    }
+}
+
+static cfs_status find_only_row(rows *self, cfs_error *err)
+{
+    cfs_bytes row = self->context.row = self->context.query->row;
+    if (self->ranges_done++)
+        return CFS_END;
+    TRY(enter_region(self, view_find_region(self->context.pinned->table, row), err));
+    TRY(seek_readers(self, row, false, err));
+    for (size_t i = 0; i < self->reader_count; i++) {
+        const cursor *top = merge_top(&self->readers[i].records);
+        if (top && bytes_equal(top->at.key.row, row))
+            reader_enter_row(&self->readers[i]);
+    }
+    enter_row(self);
+    return CFS_OK;
+}
+
+static cfs_status leave_row(rows *self, cfs_error *err)
+{
+    for (size_t i = 0; i < self->reader_count; i++) {
+        family_reader *reader = &self->readers[i];
+        if (!self->context.query->reverse) {
+            if (reader->on_row)
+                TRY(reader_leave_row(reader, &self->context, err));
+        } else if (reader->entered) {
+            reader->on_row = reader->entered = false;
+            TRY(merge_seek_before(&reader->records, self->context.row, &self->scratch, err));
+        }
+    }
+    return CFS_OK;
+}
+
+/* Enters the nearest row that any family has next; false if it is past the stretch. */
+static bool pick_row(rows *self)
+{
+    int direction = self->context.query->reverse ? -1 : 1;
+    const cfs_bytes *nearest = NULL;
+    size_t first = 0;
+    for (size_t i = 0; i < self->reader_count; i++) {
+        const cursor *top = merge_top(&self->readers[i].records);
+        int order = !top ? 1 : !nearest ? -1 : bytes_compare(top->at.key.row, *nearest) * direction;
+        self->readers[i].entered = order <= 0;
+        if (order < 0) {
+            nearest = &top->at.key.row;
+            first = i;
+        }
+    }
+    if (!nearest || (direction > 0 ? !range_is_before(*nearest, self->stretch.stop)
+                                   : bytes_compare(*nearest, self->stretch.start) < 0))
+        return false;
+    for (size_t i = 0; i < self->reader_count; i++) {
+        self->readers[i].entered &= i >= first;
+        if (self->readers[i].entered)
+            reader_enter_row(&self->readers[i]);
+    }
+    buffer_set(&self->row, *nearest);
+    self->context.row = buffer_bytes(&self->row);
+    return true;
+}
+
+cfs_status rows_next_row(rows *self, cfs_error *err)
+{
+    if (self->context.query->row.len)
+        return find_only_row(self, err);
+    TRY(reader_count_step(&self->context, err));
+    if (self->in_stretch)
+        TRY(leave_row(self, err));
+    while (!self->in_stretch || !pick_row(self)) {
+        self->in_stretch = false;
+        TRY(enter_stretch(self, err));
+    }
+    TRY(buffer_status(&self->row, err));
+    enter_row(self);
+    return CFS_OK;
+}
+
+static inline void describe(family_reader *reader, cfs_bytes row, cfs_cell *cell)
+{
+    const record *at = &merge_top(&reader->records)->at;
+    const cfs_family *family = &reader->family->settings;
+    bool expires = family->ttl_seconds != CFS_UNLIMITED &&
+                   at->key.timestamp < INT64_MAX - family->ttl_seconds * 1000;
+    *cell = (cfs_cell){
+        .row = row,
+        .family = view_family_name(reader->family),
+        .qualifier = at->key.qualifier,
+        .value = at->value,
+        .timestamp = at->key.timestamp,
+        .deleted_at = reader->verdict == FATE_DELETED ? reader->judge.deleted_at : 0,
+        .expires_at = expires ? at->key.timestamp + family->ttl_seconds * 1000 : CFS_UNLIMITED,
+        .tags = record_tags(at),
+        .starts_column = reader->column_is_fresh,
+        .shares_value = at->flags & FLAG_SHARED,
+    };
+    reader->column_is_fresh = false;
+}
+
+cfs_status rows_next_cell(rows *self, cfs_cell *cell, cfs_error *err)
+{
+    for (; self->current < self->reader_count; self->current++) {
+        family_reader *reader = &self->readers[self->current];
+        cfs_status status = reader->on_row ? reader_next(reader, &self->context, err) : CFS_END;
+        if (status == CFS_OK)
+            describe(reader, self->context.row, cell);
+        if (status != CFS_END)
+            return status;
+    }
+    return CFS_END;
+}
+
+cfs_status rows_load_value(rows *self, cfs_cell *cell, cfs_error *err)
+{
+    cursor *top = merge_top(&self->readers[self->current].records);
+    TRY(cursor_load_value(top, err));
+    cell->value = top->at.value;
+    return CFS_OK;
+}

@@ -1,0 +1,47 @@
+/* A snapshot's rows, and in each the versions that a query's ranges, columns
+ * and times select. Limits and filters are the caller's.
+ * Threads: one at a time. After a failure other than CFS_INTERRUPTED, only
+ * close is valid. */
+#ifndef CFS_LSM_ROWS_H
+#define CFS_LSM_ROWS_H
+
+#include "store/lsm/family_reader.h"
+
+enum { ROWS_INLINE_BYTES = 3584 };
+
+typedef struct {
+    read_context context;
+    family_reader *readers;
+    size_t reader_count, current;
+    size_t ranges_done, region_index;
+    cfs_range stretch; /* What is left of one range within one region. */
+    cfs_range rest;    /* What is left of that range beyond it. */
+    bool in_stretch, has_rest, on_first_row;
+    cfs_buffer row, scratch;
+    void *allocated;
+    _Alignas(16) uint8_t inline_memory[ROWS_INLINE_BYTES]; /* Spares most gets a malloc. */
+} rows;
+
+/* Borrows the snapshot and the query. Close it even if this fails. */
+cfs_status rows_open(rows *self, const snapshot *pinned, const cfs_query *query, cfs_error *err);
+void rows_close(rows *self);
+
+/* To the next row with any record, or CFS_END. It may have nothing to show. */
+cfs_status rows_next_row(rows *self, cfs_error *err);
+/* To the row's next version, or CFS_END. Sets all of *cell but `starts_row`;
+ * `value` has only its length until rows_load_value. */
+cfs_status rows_next_cell(rows *self, cfs_cell *cell, cfs_error *err);
+cfs_status rows_load_value(rows *self, cfs_cell *cell, cfs_error *err);
+
+/* Leaves out the rest of the current column. */
+static inline void rows_skip_column(rows *self)
+{
+    self->readers[self->current].move = MOVE_NEXT_COLUMN;
+}
+
+static inline const family_reader *rows_reader(const rows *self)
+{
+    return &self->readers[self->current];
+}
+
+#endif

@@ -1,0 +1,101 @@
+#include "store/lsm/sift.h"
+
+#include "store/base/delay.h"
+#include "store/lsm/sst_writer.h"
+#include "store/model/visibility.h"
+
+enum { RECORDS_PER_STOP_CHECK = 256 };
+
+typedef struct {
+    const sift_job *job;
+    visibility judge;
+    sst_writer *writer;
+    key_gap gap;            /* From the last record written. */
+    const cursor *previous; /* Its source, if it was also the last record read. */
+    bool row_marked, column_marked;
+} sifter;
+
+static cfs_status check_stop(const sift_job *job, cfs_error *err)
+{
+    for (size_t i = 0; i < COUNT_OF(job->stop); i++)
+        if (job->stop[i] && *job->stop[i])
+            return fail(err, CFS_INTERRUPTED, "the compaction gave way");
+    return delay_check(err);
+}
+
+static cfs_status keep(sifter *self, cursor *source, cfs_error *err)
+{
+    TRY(cursor_load_value(source, err));
+    record kept = source->at;
+    if (source != self->previous)
+        kept.flags &= ~(unsigned)FLAG_SHARED;
+    if (kind_of(kept.flags) != KIND_PUT) {
+        self->column_marked = true;
+        self->row_marked |= kept.key.part == PART_FAMILY_MARKERS;
+    }
+    /* No marker in this file precedes an unmarked put, so it can pass for the newest. */
+    kept.sequence = self->column_marked ? self->job->last_sequence + 1 - kept.sequence : 0;
+    TRY(sst_writer_add(self->writer, &kept, self->gap, err));
+    self->gap = SAME_KEY;
+    self->previous = source;
+    return CFS_OK;
+}
+
+static cfs_status copy_records(sifter *self, catalog_run *run, cfs_error *err)
+{
+    const sift_job *job = self->job;
+    merge *records = job->records;
+    cfs_range rows = view_region_rows(job->table, job->region_index);
+    record_key start = key_row_start(rows.start);
+    TRY(merge_seek(records, &start, err));
+    for (cursor *top; (top = merge_top(records));) {
+        if (records->gap == OTHER_ROW && !range_is_before(top->at.key.row, rows.stop))
+            break;
+        if (records->gap >= OTHER_COLUMN) {
+            visibility_cross(&self->judge, records->gap);
+            self->row_marked &= records->gap != OTHER_ROW;
+            self->column_marked = self->row_marked;
+        }
+        self->gap = MAX(self->gap, records->gap);
+
+        fate verdict = visibility_judge(&self->judge, &top->at);
+        if (verdict == FATE_GONE || verdict == FATE_SURPLUS ||
+            (verdict == FATE_SPENT && job->has_oldest)) {
+            self->previous = NULL;
+        } else {
+            TRY(keep(self, top, err));
+            run->records_out++;
+        }
+        if (++run->records_in % RECORDS_PER_STOP_CHECK == 0)
+            TRY(check_stop(job, err));
+        TRY(merge_next(records, err));
+    }
+    return self->judge.failed ? fail_no_memory(err) : CFS_OK;
+}
+
+cfs_status sift(lsm *store, const sift_job *job, slice **out, catalog_run *run, cfs_error *err)
+{
+    int64_t now = store->env->now_ms(), started_us = delay_clock_us();
+    *out = NULL;
+    *run = (catalog_run){job->kind, job->table, job->family,
+                         view_region_at(job->table, job->region_index)->id, .started_at = now};
+
+    cfs_family settings = job->family->settings;
+    settings.keep_deleted &= !job->purges;
+    sifter self = {.job = job};
+    /* MIN_VERSIONS may spare a version because of a later delete, which is not among the records.
+     */
+    visibility_init(&self.judge, &settings, settings.min_versions ? MIN(job->sealed_at, now) : now,
+                    now);
+
+    cfs_status status = sst_writer_open(&store->pool, &settings, job->sealed_at, &self.writer, err);
+    if (status == CFS_OK)
+        status = copy_records(&self, run, err);
+    if (status == CFS_OK)
+        status = sst_writer_finish(self.writer, out, err);
+    sst_writer_close(self.writer);
+    visibility_free(&self.judge);
+    run->bytes_out = *out ? (*out)->bytes : 0;
+    run->duration_ms = (delay_clock_us() - started_us) / 1000;
+    return status;
+}

@@ -1,0 +1,25 @@
+/* The work that flushes and compactions share: writing the records that still
+ * matter, of one family in one region, to a new file. Threads: any. */
+#ifndef CFS_LSM_SIFT_H
+#define CFS_LSM_SIFT_H
+
+#include "store/lsm/merge.h"
+#include "store/lsm/state.h"
+
+typedef struct {
+    const char *kind; /* For the history. */
+    const view *table;
+    const view_family *family;
+    size_t region_index;
+    merge *records;
+    uint64_t last_sequence;     /* Of any of the records. */
+    int64_t sealed_at;          /* Every write that is not among them came later. */
+    bool has_oldest;            /* No older file exists, so markers can go. */
+    bool purges;                /* Kept deleted versions go too. */
+    const atomic_bool *stop[2]; /* Where set, either ends the job with CFS_INTERRUPTED. */
+} sift_job;
+
+/* *out is NULL if nothing is left. The file is synced, but not its directory. */
+cfs_status sift(lsm *store, const sift_job *job, slice **out, catalog_run *run, cfs_error *err);
+
+#endif

@@ -1,0 +1,222 @@
+#include "store/lsm/sst.h"
+
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "store/base/hash.h"
+#include "store/lsm/format.h"
+
+#define SST_MAGIC "cellsort"
+
+enum { MAX_OPEN_FILES = 4096, STACK_FRAME_BYTES = 16 << 10, MALLOC_OVERHEAD = 16 };
+enum { FOOTER_ROOT_SIZE = 8, FOOTER_FORMAT = 12, FOOTER_MAGIC = 16, FOOTER_CHECKSUM = 24 };
+
+void sst_pool_init(sst_pool *pool, const directory *dir, cache *blocks)
+{
+    struct rlimit descriptors = {0};
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    *pool = (sst_pool){
+        .dir = dir, .blocks = blocks, .open_limit = MIN(descriptors.rlim_cur / 4, MAX_OPEN_FILES)};
+    pthread_mutex_init(&pool->lock, NULL);
+    TAILQ_INIT(&pool->open_files);
+}
+
+void sst_pool_destroy(sst_pool *pool)
+{
+    pthread_mutex_destroy(&pool->lock);
+}
+
+sst *sst_new(sst_pool *pool, const sst_facts *facts)
+{
+    sst *sorted = malloc(sizeof *sorted);
+    if (sorted)
+        *sorted = (sst){.facts = *facts, .pool = pool, .refs = 1};
+    return sorted;
+}
+
+sst *sst_retain(sst *sorted)
+{
+    atomic_fetch_add_explicit(&sorted->refs, 1, memory_order_relaxed);
+    return sorted;
+}
+
+static file_name name_of(const sst *sorted)
+{
+    return file_numbered(sorted->facts.number, SST_SUFFIX);
+}
+
+static void close_descriptor(sst *sorted)
+{
+    TAILQ_REMOVE(&sorted->pool->open_files, sorted, open_link);
+    sorted->pool->open_count--;
+    file_close(&sorted->descriptor);
+}
+
+void sst_release(sst *sorted)
+{
+    if (!sorted || atomic_fetch_sub_explicit(&sorted->refs, 1, memory_order_acq_rel) > 1)
+        return;
+    sst_pool *pool = sorted->pool;
+    pthread_mutex_lock(&pool->lock);
+    if (sorted->descriptor.dir)
+        close_descriptor(sorted);
+    pthread_mutex_unlock(&pool->lock);
+    if (!pool->keep_files)
+        directory_remove(pool->dir, name_of(sorted));
+    cache_release((cache_item *)sorted->root);
+    free(sorted);
+}
+
+static cfs_status open_descriptor(sst *sorted, cfs_error *err)
+{
+    sst_pool *pool = sorted->pool;
+    sst *idle = pool->open_count >= pool->open_limit ? TAILQ_FIRST(&pool->open_files) : NULL;
+    while (idle && idle->readers > 0)
+        idle = TAILQ_NEXT(idle, open_link);
+    if (idle)
+        close_descriptor(idle);
+    TRY(file_open(pool->dir, name_of(sorted), FILE_READ, &sorted->descriptor, err));
+    TAILQ_INSERT_TAIL(&pool->open_files, sorted, open_link);
+    pool->open_count++;
+    return CFS_OK;
+}
+
+static cfs_status read_bytes(sst *sorted, frame_place place, uint8_t *to, cfs_error *err)
+{
+    pthread_mutex_lock(&sorted->pool->lock);
+    cfs_status status = sorted->descriptor.dir ? CFS_OK : open_descriptor(sorted, err);
+    sorted->readers++;
+    pthread_mutex_unlock(&sorted->pool->lock);
+    if (status == CFS_OK)
+        status = file_read(&sorted->descriptor, place.offset, to, place.size, err);
+    sorted->readers--;
+    return status;
+}
+
+cfs_status sst_damaged(const sst *sorted, uint64_t offset, const char *what, cfs_error *err)
+{
+    return error_nonzero(file_damaged(sorted->pool->dir, name_of(sorted), offset, what, err));
+}
+
+static bool holds(frame_place outer, frame_place inner)
+{
+    return inner.offset >= outer.offset && inner.size <= outer.size &&
+           inner.offset - outer.offset <= outer.size - inner.size;
+}
+
+static cfs_status fill_window(sst *sorted, sst_window *window, frame_place place, cfs_error *err)
+{
+    if (!holds((frame_place){0, sorted->facts.bytes}, place))
+        return sst_damaged(sorted, place.offset, "a block lies outside the file", err);
+    window->bytes.len = 0;
+    uint8_t *room = buffer_room(&window->bytes, place.size);
+    if (!room)
+        return fail_no_memory(err);
+    TRY(read_bytes(sorted, place, room, err));
+    window->offset = place.offset;
+    window->bytes.len = place.size;
+    return CFS_OK;
+}
+
+static cfs_status decode_frame(sst *sorted, const block_type *type, uint64_t offset,
+                               cfs_bytes frame, cache_item **out, cfs_error *err)
+{
+    size_t raw_size;
+    if (!frame_check(frame, sorted->facts.number, offset, &raw_size))
+        return sst_damaged(sorted, offset, "a block fails its checksum", err);
+    size_t bytes = type->struct_bytes + raw_size + PACKED_OVERREAD;
+    cache_item *item = malloc(bytes);
+    if (!item)
+        return fail_no_memory(err);
+    *item = (cache_item){.refs = 1,
+                         .rounds = type->rounds_per_hit / 2,
+                         .rounds_per_hit = type->rounds_per_hit,
+                         .file = sorted->facts.number,
+                         .offset = offset,
+                         .charge_bytes = bytes + MALLOC_OVERHEAD};
+    uint8_t *raw = (uint8_t *)item + type->struct_bytes;
+    memset(raw + raw_size, 0, PACKED_OVERREAD);
+    if (!frame_decode(frame, raw, raw_size) || !type->decode(item, bytes_at(raw, raw_size))) {
+        free(item);
+        return sst_damaged(sorted, offset, "a block cannot be decoded", err);
+    }
+    *out = item;
+    return CFS_OK;
+}
+
+static cfs_status read_block(sst *sorted, const block_type *type, frame_place place,
+                             sst_window *window, const frame_place *ahead, cache_item **out,
+                             cfs_error *err)
+{
+    if (!ahead && place.size <= STACK_FRAME_BYTES) {
+        uint8_t frame[STACK_FRAME_BYTES];
+        TRY(read_bytes(sorted, place, frame, err));
+        return decode_frame(sorted, type, place.offset, bytes_at(frame, place.size), out, err);
+    }
+    if (!holds((frame_place){window->offset, window->bytes.len}, place))
+        TRY(fill_window(sorted, window, ahead && holds(*ahead, place) ? *ahead : place, err));
+    cfs_bytes frame = bytes_first(
+        bytes_from(buffer_bytes(&window->bytes), place.offset - window->offset), place.size);
+    return decode_frame(sorted, type, place.offset, frame, out, err);
+}
+
+cfs_status sst_load(sst *sorted, const block_type *type, frame_place place, cache_use use,
+                    sst_window *window, const frame_place *ahead, cache_item **out, cfs_error *err)
+{
+    *out = use == CACHE_BYPASS
+               ? NULL
+               : cache_find(sorted->pool->blocks, sorted->facts.number, place.offset);
+    if (*out && (*out)->rounds_per_hit == type->rounds_per_hit)
+        return CFS_OK;
+    if (*out) {
+        cache_release(*out);
+        *out = NULL;
+        return sst_damaged(sorted, place.offset, "a block has two meanings", err);
+    }
+    TRY(read_block(sorted, type, place, window, ahead, out, err));
+    if (use == CACHE_FILL)
+        cache_add(sorted->pool->blocks, *out);
+    return CFS_OK;
+}
+
+void sst_encode_footer(uint8_t footer[SST_FOOTER_BYTES], uint64_t number, frame_place root)
+{
+    store_u64(footer, root.offset);
+    store_u32(footer + FOOTER_ROOT_SIZE, (uint32_t)root.size);
+    store_u32(footer + FOOTER_FORMAT, FORMAT_VERSION);
+    bytes_copy(footer + FOOTER_MAGIC, BYTES(SST_MAGIC));
+    store_u64(footer + FOOTER_CHECKSUM, hash_bytes(bytes_at(footer, FOOTER_CHECKSUM), number));
+}
+
+static cfs_status read_footer(sst *sorted, frame_place *root, cfs_error *err)
+{
+    uint8_t footer[SST_FOOTER_BYTES];
+    frame_place place = {MAX(sorted->facts.bytes, sizeof footer) - sizeof footer, sizeof footer};
+    TRY(read_bytes(sorted, place, footer, err));
+    if (load_u64(footer + FOOTER_CHECKSUM) !=
+        hash_bytes(bytes_at(footer, FOOTER_CHECKSUM), sorted->facts.number))
+        return sst_damaged(sorted, place.offset, "its footer fails its checksum", err);
+    *root = (frame_place){load_u64(footer), load_u32(footer + FOOTER_ROOT_SIZE)};
+    return format_check(load_u32(footer + FOOTER_FORMAT), sorted->pool->dir->path,
+                        name_of(sorted).text, err);
+}
+
+cfs_status sst_root(sst *sorted, const index_block **out, cfs_error *err)
+{
+    index_block *known = atomic_load_explicit(&sorted->root, memory_order_acquire);
+    if (!known) {
+        frame_place place;
+        cache_item *root = NULL;
+        sst_window window = {0};
+        TRY(read_footer(sorted, &place, err));
+        cfs_status status = read_block(sorted, &index_block_type, place, &window, NULL, &root, err);
+        cfs_buffer_free(&window.bytes);
+        TRY(status);
+        if (atomic_compare_exchange_strong(&sorted->root, &known, (index_block *)root))
+            known = (index_block *)root;
+        else
+            cache_release(root);
+    }
+    *out = known;
+    return CFS_OK;
+}

@@ -1,0 +1,21 @@
+/* Writes one sorted file. Threads: one at a time. */
+#ifndef CFS_LSM_SST_WRITER_H
+#define CFS_LSM_SST_WRITER_H
+
+#include "store/lsm/slice.h"
+
+typedef struct sst_writer sst_writer;
+
+/* The file itself is made only once there is something to write. */
+cfs_status sst_writer_open(sst_pool *pool, const cfs_family *family, int64_t sealed_at,
+                           sst_writer **out, cfs_error *err);
+/* Takes records in order, each `gap` from the one added before. FLAG_SHARED
+ * promises that the value is a prefix of that one's. `sequence` holds the age. */
+cfs_status sst_writer_add(sst_writer *writer, const record *next, key_gap gap, cfs_error *err);
+uint64_t sst_writer_bytes(const sst_writer *writer);
+/* Syncs the file, but not its directory. *out is all of it; NULL if it is empty. */
+cfs_status sst_writer_finish(sst_writer *writer, slice **out, cfs_error *err);
+/* Removes an unfinished file. Accepts NULL. */
+void sst_writer_close(sst_writer *writer);
+
+#endif

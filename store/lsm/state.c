@@ -1,0 +1,147 @@
+#include "store/lsm/state.h"
+
+#include <stdlib.h>
+
+#include "store/base/delay.h"
+#include "store/base/text.h"
+#include "store/model/names.h"
+
+enum { INTERRUPT_CHECK_MS = 100 };
+
+bool state_has_namespace(const lsm *store, cfs_bytes name)
+{
+    for (cfs_bytes rest = buffer_bytes(&store->namespaces), known; bytes_cut(&rest, '\0', &known);)
+        if (bytes_equal(known, name))
+            return true;
+    return false;
+}
+
+cfs_status state_need_namespace(const lsm *store, cfs_bytes name, cfs_error *err)
+{
+    if (state_has_namespace(store, name))
+        return CFS_OK;
+    return fail(err, CFS_NOT_FOUND, "there is no namespace '%s'; make it first", SHOWN(name));
+}
+
+cfs_status state_find_table(const lsm *store, const char *name, table_state **out, cfs_error *err)
+{
+    static const char implied[] = DEFAULT_NAMESPACE ":";
+    if (strncmp(name, implied, sizeof implied - 1) == 0 && !strchr(name + sizeof implied - 1, ':'))
+        name += sizeof implied - 1;
+    for (size_t low = 0, high = state_table_count(store); low < high;) {
+        size_t middle = (low + high) / 2;
+        *out = state_table_at(store, middle);
+        int order = strcmp((*out)->view->name, name);
+        if (order == 0)
+            return CFS_OK;
+        if (order < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    *out = NULL;
+    return fail(err, CFS_NOT_FOUND, "there is no table '%s'; check the name, or make it first",
+                SHOWN(bytes_of(name)));
+}
+
+static memtable *retain_unless_empty(memtable *records)
+{
+    return records && memtable_bytes(records) ? memtable_retain(records) : NULL;
+}
+
+cfs_status state_snapshot(lsm *store, const char *name, snapshot *out, table_state **table,
+                          cfs_error *err)
+{
+    table_state *found;
+    pthread_mutex_lock(&store->lock);
+    cfs_status status = state_find_table(store, name, &found, err);
+    if (status == CFS_OK) {
+        out->sequence = atomic_load_explicit(&store->visible_sequence, memory_order_acquire);
+        out->backdated_sequence =
+            atomic_load_explicit(&found->backdated_sequence, memory_order_relaxed);
+        out->table = view_retain(found->view);
+        out->memtables[0] = retain_unless_empty(store->active);
+        out->memtables[1] = retain_unless_empty(store->frozen.records);
+    }
+    pthread_mutex_unlock(&store->lock);
+    out->now = store->env->now_ms();
+    if (table)
+        *table = found;
+    return status;
+}
+
+void snapshot_release(snapshot *pinned)
+{
+    view_release(pinned->table);
+    memtable_release(pinned->memtables[0]);
+    memtable_release(pinned->memtables[1]);
+    *pinned = (snapshot){0};
+}
+
+view *state_current_view(lsm *store, const table_state *table)
+{
+    pthread_mutex_lock(&store->lock);
+    view *current = view_retain(table->view);
+    pthread_mutex_unlock(&store->lock);
+    return current;
+}
+
+cfs_status state_wait(lsm *store, cfs_error *err)
+{
+    TRY(delay_check(err));
+    delay_wait(&store->changed, &store->lock, INTERRUPT_CHECK_MS);
+    return CFS_OK;
+}
+
+cfs_status state_claim(lsm *store, const char *name, table_state **out, cfs_error *err)
+{
+    cfs_status status;
+    table_state *table;
+    *out = NULL;
+    pthread_mutex_lock(&store->lock);
+    while ((status = state_find_table(store, name, &table, err)) == CFS_OK) {
+        if (table->claim == CLAIM_NONE) {
+            table->claim = CLAIM_CALLER;
+            table->claim_wanted = false;
+            *out = table;
+            break;
+        }
+        /* Not interruptible: the background would go on giving way to nobody. */
+        table->claim_wanted = true;
+        delay_begins();
+        pthread_cond_wait(&store->changed, &store->lock);
+    }
+    pthread_cond_broadcast(&store->changed);
+    pthread_mutex_unlock(&store->lock);
+    return status;
+}
+
+void state_unclaim(lsm *store, table_state *table)
+{
+    if (!table)
+        return;
+    pthread_mutex_lock(&store->lock);
+    table->claim = CLAIM_NONE;
+    store->paused_tables -= table->paused;
+    table->paused = false;
+    pthread_cond_broadcast(&store->changed);
+    if (!table->view)
+        free(table);
+    pthread_mutex_unlock(&store->lock);
+}
+
+void state_pause(lsm *store, table_state *table)
+{
+    delay_lock(&store->write_lock);
+    store->paused_tables += !table->paused;
+    table->paused = true;
+    pthread_mutex_unlock(&store->write_lock);
+}
+
+cfs_status state_check_health(lsm *store, cfs_error *err)
+{
+    if (!store->failed)
+        return CFS_OK;
+    *err = store->failure;
+    return error_nonzero(err->status);
+}

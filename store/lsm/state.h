@@ -1,0 +1,126 @@
+/* The state of an open store, which the engine's parts share.
+ *
+ *     write --> log + active memtable --full--> frozen memtable --flush--> files
+ *                                                             files --compaction--> file
+ *
+ * Locks, in the order in which they are taken:
+ *
+ *     a table's claim   one compaction or administrative change at a time
+ *     write_lock        one commit at a time; also held to change any schema
+ *     edit_lock         one catalog transaction at a time
+ *     lock              brief; everything else below
+ *
+ * `tables`, `namespaces` and each table's view change under the last two, so
+ * either is enough to read them. */
+#ifndef CFS_LSM_STATE_H
+#define CFS_LSM_STATE_H
+
+#include "store/base/thread.h"
+#include "store/lsm/catalog.h"
+#include "store/lsm/memtable.h"
+#include "store/lsm/wal.h"
+#include "store/model/backend.h"
+
+enum { STAMP_SLOTS = 1 << 14 };
+
+typedef enum { CLAIM_NONE, CLAIM_BACKGROUND, CLAIM_CALLER } claim_holder;
+
+/* What outlasts a table's views. A claim, or either outer lock, keeps it alive. */
+typedef struct {
+    view *view;
+    claim_holder claim;
+    atomic_bool claim_wanted; /* Asks a background compaction to give way. */
+    atomic_bool paused;       /* Writes wait. Set under write_lock. */
+    int64_t retry_at_us;      /* After a failed compaction. */
+
+    /* The last put that may sort behind an earlier marker of its column. */
+    atomic_uint_fast64_t backdated_sequence;
+    uint64_t replaced_sequence; /* When it last changed other than through the memtable. */
+    atomic_uint_fast64_t active_bytes, frozen_bytes;
+} table_state;
+
+/* A memtable that takes no more writes, and the log position that follows it. */
+typedef struct {
+    memtable *records;
+    uint64_t last_sequence, log_end;
+    int64_t sealed_at;
+} frozen_memtable;
+
+typedef struct {
+    backend base;
+    const cfs_env *env;
+    directory dir;
+    cache *blocks;
+    sst_pool pool;
+    catalog *catalog;
+    wal *log;
+    size_t budget_bytes, memtable_limit_bytes;
+
+    pthread_mutex_t write_lock;
+    uint64_t last_sequence;
+    cfs_buffer log_record, added_entries;
+    /* By hash of the column: no record written since opening has a higher timestamp. */
+    int64_t stamps[STAMP_SLOTS];
+
+    pthread_mutex_t edit_lock;
+    catalog_counters counters;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    cfs_buffer namespaces; /* In order, each followed by a zero byte. */
+    cfs_buffer tables;     /* Of table_state *, by name. */
+    memtable *active;      /* Replaced under write_lock too. */
+    frozen_memtable frozen;
+    atomic_uint_fast64_t visible_sequence;
+    atomic_uint paused_tables;
+    atomic_bool closing, failed;
+    cfs_error failure; /* Why no write is taken any more, once `failed`. */
+
+    worker flusher, compactor;
+    uint64_t flushes_begun, flushes_done, flush_attempts;
+    bool flush_retry_wanted;
+    cfs_error flush_error; /* Of the last attempt. */
+    cfs_error background_error;
+    atomic_uint_fast64_t compactions, stalls, flushed_bytes, compacted_bytes;
+} lsm;
+
+/* All that a read needs, pinned. */
+typedef struct {
+    view *table;
+    memtable *memtables[2];
+    uint64_t sequence, backdated_sequence;
+    int64_t now;
+} snapshot;
+
+static inline size_t state_table_count(const lsm *store)
+{
+    return BUFFER_COUNT(&store->tables, table_state *);
+}
+
+static inline table_state *state_table_at(const lsm *store, size_t index)
+{
+    return BUFFER_ITEMS(&store->tables, table_state *)[index];
+}
+
+/* These three need `lock` or edit_lock. */
+cfs_status state_find_table(const lsm *store, const char *name, table_state **out, cfs_error *err);
+bool state_has_namespace(const lsm *store, cfs_bytes name);
+cfs_status state_need_namespace(const lsm *store, cfs_bytes name, cfs_error *err);
+
+/* `table` may be NULL; else only a caller that keeps it alive may use it. */
+cfs_status state_snapshot(lsm *store, const char *name, snapshot *out, table_state **table,
+                          cfs_error *err);
+void snapshot_release(snapshot *pinned); /* Accepts a zeroed one. */
+view *state_current_view(lsm *store, const table_state *table);
+
+cfs_status state_claim(lsm *store, const char *name, table_state **out, cfs_error *err);
+/* Also ends a pause, and frees a table that was dropped. Accepts NULL. */
+void state_unclaim(lsm *store, table_state *table);
+/* Holds up writes to a claimed table. */
+void state_pause(lsm *store, table_state *table);
+
+cfs_status state_check_health(lsm *store, cfs_error *err);
+/* Waits for `changed`, with `lock` held; CFS_INTERRUPTED if the caller gives up. */
+cfs_status state_wait(lsm *store, cfs_error *err);
+
+#endif

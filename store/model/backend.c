@@ -1,0 +1,16 @@
+#include "store/model/backend.h"
+
+#include "store/base/text.h"
+
+cfs_status backend_no_family(const char *table, cfs_bytes family, cfs_error *err)
+{
+    return fail(err, CFS_INVALID,
+                "table %s has no family '%s'; its .schema lists its families, and writing a name "
+                "there adds one",
+                table, SHOWN(family));
+}
+
+cfs_status backend_disabled(const char *table, cfs_error *err)
+{
+    return fail(err, CFS_REFUSED, "table %s is disabled; write 'enable' to its .ctl", table);
+}

@@ -1,0 +1,37 @@
+/* What a kind of store must provide. The calls of cellfs.h check their
+ * arguments, tell the watcher, and come here; their contracts hold here too. */
+#ifndef CFS_MODEL_BACKEND_H
+#define CFS_MODEL_BACKEND_H
+
+#include "store/cellfs.h"
+
+typedef struct backend backend;
+
+typedef struct {
+    cfs_status (*close)(backend *self, cfs_error *err);
+    cfs_status (*sync)(backend *self, cfs_error *err);
+    cfs_status (*list)(backend *self, const char *space, cfs_buffer *names, cfs_error *err);
+    cfs_status (*describe)(backend *self, const char *table, cfs_schema **out, cfs_error *err);
+    cfs_status (*admin)(backend *self, const cfs_command *command, cfs_error *err);
+    cfs_status (*stats)(backend *self, const char *table, cfs_buffer *lines, cfs_error *err);
+    cfs_status (*mutate)(backend *self, const cfs_mutation *mutations, size_t count,
+                         cfs_error *err);
+    cfs_status (*scan)(backend *self, const cfs_query *query, cfs_scan **out, cfs_error *err);
+} backend_calls;
+
+/* Each of these is the first member of an implementation's own struct. */
+struct backend {
+    const backend_calls *calls;
+};
+
+struct cfs_scan {
+    cfs_status (*next)(cfs_scan *self, cfs_cell *cell, cfs_error *err);
+    void (*close)(cfs_scan *self);
+    uint64_t ticket;
+};
+
+/* The refusals that every back end words alike. */
+cfs_status backend_no_family(const char *table, cfs_bytes family, cfs_error *err);
+cfs_status backend_disabled(const char *table, cfs_error *err);
+
+#endif

@@ -1,0 +1,94 @@
+#include "store/model/names.h"
+
+#include <unictype.h>
+#include <unistr.h>
+
+#include "store/base/text.h"
+
+table_name names_split_table(const char *table)
+{
+    const char *colon = strchr(table, ':');
+    if (!colon)
+        return (table_name){BYTES(DEFAULT_NAMESPACE), bytes_of(table)};
+    return (table_name){bytes_at(table, (size_t)(colon - table)), bytes_of(colon + 1)};
+}
+
+/* Letters and digits of any script, and the given punctuation. */
+static bool is_word(cfs_bytes name, const char *punctuation)
+{
+    if (name.len == 0 || name.len > CFS_MAX_NAME || !text_is_utf8(name))
+        return false;
+    while (name.len) {
+        ucs4_t character;
+        name = bytes_from(name, (size_t)u8_mbtouc(&character, name.ptr, name.len));
+        bool listed = character > 0 && character < 0x80 && strchr(punctuation, (int)character);
+        if (!listed && !uc_is_property_alphabetic(character) &&
+            !uc_is_property_decimal_digit(character))
+            return false;
+    }
+    return true;
+}
+
+cfs_status names_check_namespace(cfs_bytes name, cfs_error *err)
+{
+    if (!is_word(name, "_"))
+        return fail(err, CFS_INVALID,
+                    "'%s' cannot name a namespace; use 1 to %d bytes of letters, digits and _",
+                    SHOWN(name), CFS_MAX_NAME);
+    if (bytes_equal(name, BYTES("hbase")))
+        return fail(err, CFS_INVALID,
+                    "the namespace 'hbase' is reserved for system tables; choose another name");
+    return CFS_OK;
+}
+
+cfs_status names_check_table(table_name table, cfs_error *err)
+{
+    if (is_word(table.name, "_.-") && table.name.ptr[0] != '.' && table.name.ptr[0] != '-')
+        return CFS_OK;
+    return fail(err, CFS_INVALID,
+                "'%s' cannot name a table; use 1 to %d bytes of letters, digits, _ . and -, not "
+                "starting with . or -",
+                SHOWN(table.name), CFS_MAX_NAME);
+}
+
+cfs_status names_check_family(cfs_bytes name, cfs_error *err)
+{
+    bool legal = text_is_line(name) && name.len <= CFS_MAX_FAMILY_NAME && name.ptr[0] != '.';
+    for (size_t i = 0; legal && i < name.len; i++)
+        legal = !strchr(":/\\\t", name.ptr[i]);
+    if (legal)
+        return CFS_OK;
+    return fail(err, CFS_INVALID,
+                "'%s' cannot name a family; use 1 to %d bytes of text without : / or \\, not "
+                "starting with .",
+                SHOWN(name), CFS_MAX_FAMILY_NAME);
+}
+
+static cfs_status check_key(cfs_bytes key, const char *what, cfs_error *err)
+{
+    if (key.len <= CFS_MAX_KEY)
+        return CFS_OK;
+    return fail(err, CFS_TOO_LARGE,
+                "a %s of %zu bytes is over the limit of %d; shorten it, or put it in the value",
+                what, key.len, CFS_MAX_KEY);
+}
+
+cfs_status names_check_row(cfs_bytes row, cfs_error *err)
+{
+    if (row.len == 0)
+        return fail(err, CFS_INVALID, "the row key is empty; give it at least one byte");
+    return check_key(row, "row key", err);
+}
+
+cfs_status names_check_qualifier(cfs_bytes qualifier, cfs_error *err)
+{
+    return check_key(qualifier, "qualifier", err);
+}
+
+cfs_status names_check_value_size(uint64_t size, cfs_error *err)
+{
+    if (size <= CFS_MAX_VALUE)
+        return CFS_OK;
+    return fail(err, CFS_TOO_LARGE, "the value is over the limit of %d MiB; split it across cells",
+                CFS_MAX_VALUE >> 20);
+}

@@ -1,0 +1,23 @@
+/* HBase's rules for names, and our limits on keys. Threads: no shared state. */
+#ifndef CFS_MODEL_NAMES_H
+#define CFS_MODEL_NAMES_H
+
+#include "store/cellfs.h"
+
+#define DEFAULT_NAMESPACE "default"
+
+/* Both parts borrow from the text that was split. */
+typedef struct {
+    cfs_bytes space, name;
+} table_name;
+
+table_name names_split_table(const char *table);
+
+cfs_status names_check_namespace(cfs_bytes name, cfs_error *err);
+cfs_status names_check_table(table_name table, cfs_error *err);
+cfs_status names_check_family(cfs_bytes name, cfs_error *err);
+cfs_status names_check_row(cfs_bytes row, cfs_error *err);
+cfs_status names_check_qualifier(cfs_bytes qualifier, cfs_error *err);
+cfs_status names_check_value_size(uint64_t size, cfs_error *err);
+
+#endif

@@ -1,0 +1,126 @@
+/* A record is a stored cell of one family: a version, or a marker that hides
+ * versions. Records sort by
+ *
+ *     row, then family markers before columns, qualifier,
+ *     timestamp (falling), sequence number (falling)
+ *
+ * so a marker precedes everything that it hides, and one pass can judge a row. */
+#ifndef CFS_MODEL_RECORD_H
+#define CFS_MODEL_RECORD_H
+
+#include "store/base/bytes.h"
+
+/* These numbers are stored. A marker hides only versions written before it. */
+typedef enum {
+    KIND_PUT,
+    KIND_DELETE_VERSION, /* At its timestamp. */
+    KIND_DELETE_COLUMN,  /* Up to its timestamp. */
+    KIND_DELETE_FAMILY,  /* Likewise, in every column of the row. */
+    KIND_TRIM,           /* Like KIND_DELETE_COLUMN, but what it hides is never kept. */
+    KIND_COUNT,
+} record_kind;
+
+/* A record's flags: its kind, and these. They are stored too. */
+enum {
+    FLAG_KIND_MASK = 7,
+    FLAG_NEWLINE = 8,
+    FLAG_MTIME = 16,
+    FLAG_SHARED = 32, /* The value is a prefix of the one before it in the same source. */
+};
+
+/* Where in its row a key stands. */
+typedef enum { PART_FAMILY_MARKERS, PART_COLUMNS, PART_END } row_part;
+
+typedef struct {
+    cfs_bytes row, qualifier;
+    int64_t timestamp;
+    row_part part;
+} record_key;
+
+typedef struct {
+    record_key key;
+    uint64_t sequence;
+    int64_t extra; /* A marker: when the delete happened, in ms. A put: its mtime, in ns. */
+    cfs_bytes value;
+    unsigned flags;
+} record;
+
+/* The first part in which two keys differ. A comparison returns one, signed. */
+typedef enum { SAME_KEY, OTHER_VERSION, OTHER_COLUMN, OTHER_ROW } key_gap;
+
+static inline record_kind kind_of(unsigned flags)
+{
+    return (record_kind)(flags & FLAG_KIND_MASK);
+}
+
+static inline row_part part_of(unsigned flags)
+{
+    return kind_of(flags) == KIND_DELETE_FAMILY ? PART_FAMILY_MARKERS : PART_COLUMNS;
+}
+
+static inline record_key key_row_start(cfs_bytes row)
+{
+    return (record_key){.row = row, .part = PART_FAMILY_MARKERS, .timestamp = INT64_MAX};
+}
+
+static inline record_key key_row_end(cfs_bytes row)
+{
+    return (record_key){.row = row, .part = PART_END};
+}
+
+static inline record_key key_version(cfs_bytes row, cfs_bytes qualifier, int64_t timestamp)
+{
+    return (record_key){
+        .row = row, .part = PART_COLUMNS, .qualifier = qualifier, .timestamp = timestamp};
+}
+
+static inline record_key key_column_start(cfs_bytes row, cfs_bytes qualifier)
+{
+    return key_version(row, qualifier, INT64_MAX);
+}
+
+static inline record_key key_column_end(cfs_bytes row, cfs_bytes qualifier)
+{
+    return key_version(row, qualifier, -1);
+}
+
+static inline int key_compare_in_row(const record_key *a, const record_key *b)
+{
+    if (a->part != b->part)
+        return a->part < b->part ? -OTHER_COLUMN : OTHER_COLUMN;
+    int order = bytes_compare(a->qualifier, b->qualifier);
+    if (order)
+        return order * OTHER_COLUMN;
+    return (a->timestamp < b->timestamp) - (a->timestamp > b->timestamp);
+}
+
+static inline int key_compare(const record_key *a, const record_key *b)
+{
+    int order = bytes_compare(a->row, b->row);
+    return order ? order * OTHER_ROW : key_compare_in_row(a, b);
+}
+
+static inline int record_compare(const record *a, const record *b)
+{
+    int order = key_compare(&a->key, &b->key);
+    return order ? order : (a->sequence < b->sequence) - (a->sequence > b->sequence);
+}
+
+static inline key_gap gap_of(int order)
+{
+    return (key_gap)(order < 0 ? -order : order);
+}
+
+static inline cfs_tags record_tags(const record *put)
+{
+    bool has_mtime = put->flags & FLAG_MTIME;
+    return (cfs_tags){put->flags & FLAG_NEWLINE, has_mtime, has_mtime ? put->extra : 0};
+}
+
+static inline void record_set_tags(record *put, cfs_tags tags)
+{
+    put->flags = KIND_PUT | (tags.newline ? FLAG_NEWLINE : 0U) | (tags.has_mtime ? FLAG_MTIME : 0U);
+    put->extra = tags.has_mtime ? tags.mtime_ns : 0;
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* The settings of tables and families: their names, values and defaults.
+ * Threads: no shared state. */
+#ifndef CFS_MODEL_SETTINGS_H
+#define CFS_MODEL_SETTINGS_H
+
+#include "store/cellfs.h"
+
+cfs_table_settings settings_for_table(void);
+/* An open table's families keep all history; a declared table's follow HBase.
+ * `name` must be legal, or CFS_HIDDEN_FAMILY. */
+cfs_family settings_for_family(cfs_bytes name, bool open_table);
+
+/* Names and words match in any case. */
+cfs_status settings_set_table(cfs_table_settings *table, cfs_bytes name, cfs_bytes value,
+                              cfs_error *err);
+cfs_status settings_set_family(cfs_family *family, cfs_bytes name, cfs_bytes value, cfs_error *err);
+/* Checks the settings against each other. */
+cfs_status settings_check_family(const cfs_family *family, cfs_error *err);
+
+/* Read what cfs_format_table_settings and cfs_format_family wrote. */
+cfs_status settings_parse_table(cfs_table_settings *table, cfs_bytes text, cfs_error *err);
+cfs_status settings_parse_family(cfs_family *family, cfs_bytes text, cfs_error *err);
+
+#endif

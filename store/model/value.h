@@ -1,0 +1,26 @@
+/* What puts, appends and increments do to a value and its newline tag.
+ * Threads: no shared state. */
+#ifndef CFS_MODEL_VALUE_H
+#define CFS_MODEL_VALUE_H
+
+#include "store/cellfs.h"
+
+typedef struct {
+    cfs_bytes bytes;
+    bool newline;
+} tagged_value;
+
+/* What a put stores; it borrows from the op. `lines` is the family's LINES. */
+tagged_value value_of_put(const cfs_op *op, bool lines);
+
+/* Sets *suffix to what an append adds to `old`, and returns the new tag. */
+bool value_append(tagged_value old, const cfs_op *op, bool lines, cfs_buffer *suffix);
+
+/* A counter is decimal text, or HBase's 8 bytes, big-endian. */
+cfs_status value_read_counter(tagged_value value, int64_t *number, bool *is_text, cfs_error *err);
+void value_write_counter(int64_t number, bool as_text, cfs_buffer *out);
+
+/* Whether the outcome of a comparison (negative, 0, positive) is that relation. */
+bool value_relates(int order, cfs_relation relation);
+
+#endif

@@ -1,0 +1,136 @@
+#include "store/model/visibility.h"
+
+/* Each list of markers is ordered by falling sequence number. */
+typedef struct {
+    uint64_t sequence;
+    int64_t from, to; /* The timestamps that it hides. */
+    int64_t happened;
+    bool keeps;
+} marker;
+
+static int64_t seconds_before(int64_t time, int64_t seconds)
+{
+    return seconds == CFS_UNLIMITED ? INT64_MIN : time - seconds * 1000;
+}
+
+void visibility_init(visibility *judge, const cfs_family *family, int64_t expiry_time, int64_t now)
+{
+    *judge = (visibility){
+        .versions = family->versions,
+        .min_versions = family->min_versions,
+        .expired_before = seconds_before(expiry_time, family->ttl_seconds),
+        .kept_since =
+            family->keep_deleted ? seconds_before(now, family->keep_deleted_seconds) : INT64_MAX,
+        .last_timestamp = -1,
+    };
+}
+
+void visibility_free(visibility *judge)
+{
+    cfs_buffer_free(&judge->family_markers);
+    cfs_buffer_free(&judge->column_markers);
+    cfs_buffer_free(&judge->version_markers);
+}
+
+bool visibility_needs_trim(const cfs_family *family, record_kind kind)
+{
+    /* Surplus versions are a column's oldest, so a delete up to a timestamp that
+     * frees a place covers them too; but it would pass them off as kept. */
+    bool counts_versions = family->versions != CFS_UNLIMITED || family->min_versions > 0;
+    return counts_versions && (kind == KIND_DELETE_VERSION || family->keep_deleted);
+}
+
+bool visibility_loosens(const cfs_family *old, const cfs_family *changed)
+{
+    bool keeps_longer =
+        !old->keep_deleted || changed->keep_deleted_seconds > old->keep_deleted_seconds;
+    return changed->versions > old->versions || changed->min_versions > old->min_versions ||
+           changed->ttl_seconds > old->ttl_seconds || (changed->keep_deleted && keeps_longer);
+}
+
+/* How many of the list's markers were written after `sequence`. */
+static size_t count_later(const cfs_buffer *list, uint64_t sequence)
+{
+    size_t low = 0, high = BUFFER_COUNT(list, marker);
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (BUFFER_ITEMS(list, marker)[middle].sequence > sequence)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The first marker written after `target` that covers it: in the list, or `best`. */
+static const marker *first_covering(const cfs_buffer *list, const record *target,
+                                    const marker *best)
+{
+    for (size_t i = count_later(list, target->sequence); i-- > 0;) {
+        const marker *found = &BUFFER_ITEMS(list, marker)[i];
+        if (found->from <= target->key.timestamp && target->key.timestamp <= found->to)
+            return best && best->sequence < found->sequence ? best : found;
+    }
+    return best;
+}
+
+static const marker *deciding_marker(const visibility *judge, const record *target)
+{
+    const marker *best = first_covering(&judge->family_markers, target, NULL);
+    best = first_covering(&judge->column_markers, target, best);
+    return first_covering(&judge->version_markers, target, best);
+}
+
+static void remember(visibility *judge, cfs_buffer *list, marker added)
+{
+    size_t place = count_later(list, added.sequence), count = BUFFER_COUNT(list, marker);
+    BUFFER_PUSH(list, marker, added);
+    if (list->failed) {
+        judge->failed = true;
+        return;
+    }
+    marker *markers = BUFFER_ITEMS(list, marker);
+    memmove(markers + place + 1, markers + place, (count - place) * sizeof *markers);
+    markers[place] = added;
+}
+
+static fate judge_marker(visibility *judge, const record *next)
+{
+    record_kind kind = kind_of(next->flags);
+    int64_t timestamp = next->key.timestamp;
+    marker added = {next->sequence, 0, timestamp, next->extra,
+                    kind != KIND_TRIM && next->extra >= judge->kept_since};
+
+    cfs_buffer *list = kind == KIND_DELETE_FAMILY ? &judge->family_markers : &judge->column_markers;
+    if (judge->kept_since == INT64_MAX &&
+        (first_covering(list, next, NULL) || first_covering(&judge->family_markers, next, NULL)))
+        return FATE_GONE;
+    if (kind == KIND_DELETE_VERSION) {
+        list = &judge->version_markers;
+        added.from = timestamp;
+        if (list->len && BUFFER_ITEMS(list, marker)->from != timestamp)
+            list->len = 0;
+    }
+    remember(judge, list, added);
+    return added.keeps ? FATE_MARKER : FATE_SPENT;
+}
+
+fate visibility_judge_marked(visibility *judge, const record *next)
+{
+    if (kind_of(next->flags) != KIND_PUT)
+        return judge_marker(judge, next);
+
+    uint64_t replaced_by =
+        next->key.timestamp == judge->last_timestamp ? judge->last_sequence : UINT64_MAX;
+    judge->last_timestamp = next->key.timestamp;
+    judge->last_sequence = next->sequence;
+
+    const marker *hiding = deciding_marker(judge, next);
+    if (!hiding)
+        return replaced_by == UINT64_MAX ? visibility_count_version(judge, next) : FATE_GONE;
+    if (!hiding->keeps || replaced_by < hiding->sequence ||
+        next->key.timestamp < judge->expired_before)
+        return FATE_GONE;
+    judge->deleted_at = hiding->happened;
+    return FATE_DELETED;
+}

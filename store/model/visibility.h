@@ -1,0 +1,88 @@
+/* Decides what each record of a family means, for reads and compactions alike.
+ *
+ * The outcome equals replaying the writes in order, where a put replaces the
+ * version at its timestamp and pushes out the oldest beyond VERSIONS, and a
+ * delete takes what is there at the time. It needs no replay, because:
+ *
+ *  - The first marker written after a version, and covering it, decides its fate.
+ *  - Of the versions left, the newest VERSIONS are live and the rest surplus.
+ *  - A delete that could uncover a surplus version is preceded by a KIND_TRIM
+ *    marker over it (see visibility_needs_trim), and a family is rewritten
+ *    before its settings loosen.
+ *
+ * So a verdict on any run of consecutive writes also holds for the whole
+ * history, and a compaction may act on it. Threads: one at a time. */
+#ifndef CFS_MODEL_VISIBILITY_H
+#define CFS_MODEL_VISIBILITY_H
+
+#include "store/base/buffer.h"
+#include "store/model/record.h"
+
+typedef enum {
+    FATE_LIVE,
+    FATE_DELETED, /* But kept. */
+    FATE_SURPLUS, /* Pushed out or expired, with no marker to say so. */
+    FATE_GONE,    /* Replaced, trimmed, deleted for good, or a marker that another covers. */
+    FATE_MARKER,  /* It may hide a kept version. */
+    FATE_SPENT,   /* A marker that matters only while older files exist. */
+} fate;
+
+typedef struct {
+    int64_t versions, min_versions;
+    int64_t expired_before; /* Versions with a lower timestamp have outlived the TTL. */
+    int64_t kept_since;     /* Deletes from then on are kept. */
+
+    cfs_buffer family_markers, column_markers, version_markers;
+    int64_t live_count;
+    int64_t last_timestamp; /* Of the column's previous put. */
+    uint64_t last_sequence;
+    int64_t deleted_at; /* Set with FATE_DELETED. */
+    bool failed;        /* Out of memory: verdicts since then are void. */
+} visibility;
+
+/* Versions expire as of `expiry_time`, kept deleted ones as of `now`. */
+void visibility_init(visibility *judge, const cfs_family *family, int64_t expiry_time, int64_t now);
+void visibility_free(visibility *judge);
+
+/* Whether a delete of this kind must first trim the columns that it touches. */
+bool visibility_needs_trim(const cfs_family *family, record_kind kind);
+/* Whether the new settings could show something that the old ones hide. */
+bool visibility_loosens(const cfs_family *old, const cfs_family *changed);
+
+fate visibility_judge_marked(visibility *judge, const record *next);
+
+/* Call on entering another row or column, with the gap crossed. */
+static inline void visibility_cross(visibility *judge, key_gap gap)
+{
+    if (gap == OTHER_ROW)
+        judge->family_markers.len = 0;
+    judge->column_markers.len = judge->version_markers.len = 0;
+    judge->live_count = 0;
+    judge->last_timestamp = -1;
+}
+
+/* Whether the column so far has met a marker, and so sequence numbers matter. */
+static inline bool visibility_is_marked(const visibility *judge)
+{
+    return judge->family_markers.len | judge->column_markers.len | judge->version_markers.len;
+}
+
+static inline fate visibility_count_version(visibility *judge, const record *put)
+{
+    int64_t newer = judge->live_count++;
+    bool expired = put->key.timestamp < judge->expired_before && newer >= judge->min_versions;
+    return newer >= judge->versions || expired ? FATE_SURPLUS : FATE_LIVE;
+}
+
+/* Takes a row's records in order. Columns may be left out, whole or their ends. */
+static inline fate visibility_judge(visibility *judge, const record *next)
+{
+    if (kind_of(next->flags) != KIND_PUT || visibility_is_marked(judge) ||
+        next->key.timestamp == judge->last_timestamp)
+        return visibility_judge_marked(judge, next);
+    judge->last_timestamp = next->key.timestamp;
+    judge->last_sequence = next->sequence;
+    return visibility_count_version(judge, next);
+}
+
+#endif

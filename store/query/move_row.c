@@ -1,0 +1,173 @@
+/* cfs_move_row: reads a row's history, and in one commit writes it under the
+ * new key and deletes it under the old, provided that neither changed meanwhile. */
+#include <stdlib.h>
+
+#include "store/base/arena.h"
+#include "store/base/text.h"
+
+enum { ATTEMPTS = 100, OP_OVERHEAD_BYTES = 128 };
+
+typedef struct {
+    cfs_store *store;
+    const char *table, *new_table;
+    cfs_bytes row, new_row;
+    cfs_schema *new_schema;
+
+    arena memory;
+    cfs_buffer ops; /* Of cfs_op: the puts, newest first. */
+    size_t bytes;
+    int64_t column_versions;
+} move;
+
+static cfs_status refuse(const move *self, const cfs_cell *cell, const char *reason, cfs_error *err)
+{
+    return fail(err, CFS_REFUSED,
+                "row '%s' would lose history in table %s, whose family %s %s; alter its .schema, "
+                "or copy the row with cp -r",
+                SHOWN(self->row), self->new_table, SHOWN(cell->family), reason);
+}
+
+static cfs_status check_fit(const move *self, const cfs_cell *cell, cfs_error *err)
+{
+    if (!self->new_schema || bytes_equal(cell->family, BYTES(CFS_HIDDEN_FAMILY)))
+        return CFS_OK;
+    for (size_t i = 0; i < self->new_schema->family_count; i++) {
+        const cfs_family *family = &self->new_schema->families[i];
+        if (!bytes_equal(cell->family, bytes_of(family->name)))
+            continue;
+        if (cell->deleted_at && !family->keep_deleted)
+            return refuse(self, cell, "keeps no deleted cells", err);
+        if (self->column_versions > family->versions)
+            return refuse(self, cell, "keeps fewer versions", err);
+        bool expires_sooner = family->ttl_seconds != CFS_UNLIMITED &&
+                              cell->expires_at - cell->timestamp > family->ttl_seconds * 1000;
+        return expires_sooner ? refuse(self, cell, "has a shorter TTL", err) : CFS_OK;
+    }
+    return self->new_schema->table.open ? CFS_OK : refuse(self, cell, "does not exist", err);
+}
+
+/* Turns the previous op, a newer version, into an append to this one where it
+ * is one, so that a cell grown by many appends is not copied whole for each. */
+static bool shrink_newer(move *self, const cfs_cell *cell, cfs_op *older)
+{
+    cfs_op *newer = cell->starts_column
+                        ? NULL
+                        : &BUFFER_ITEMS(&self->ops, cfs_op)[BUFFER_COUNT(&self->ops, cfs_op) - 1];
+    if (!newer || newer->deleted_at || newer->tags.newline || cell->deleted_at ||
+        cell->tags.newline || !bytes_start_with(newer->value, cell->value))
+        return false;
+    older->value = bytes_first(newer->value, cell->value.len);
+    newer->kind = CFS_APPEND;
+    newer->value = bytes_from(newer->value, cell->value.len);
+    return true;
+}
+
+static cfs_status add_version(move *self, const cfs_cell *cell, cfs_error *err)
+{
+    self->column_versions = (cell->starts_column ? 0 : self->column_versions) + !cell->deleted_at;
+    TRY(check_fit(self, cell, err));
+    cfs_op op = {.kind = CFS_PUT,
+                 .family = arena_copy(&self->memory, cell->family),
+                 .qualifier = arena_copy(&self->memory, cell->qualifier),
+                 .tags = cell->tags,
+                 .stamped = true,
+                 .timestamp = cell->timestamp,
+                 .deleted_at = cell->deleted_at};
+    if (!shrink_newer(self, cell, &op)) {
+        op.value = arena_copy(&self->memory, cell->value);
+        self->bytes += cell->value.len;
+    }
+    self->bytes += OP_OVERHEAD_BYTES + self->new_row.len + cell->qualifier.len;
+    if (self->bytes > CFS_MAX_COMMIT)
+        return fail(
+            err, CFS_REFUSED,
+            "row '%s' has over %d MiB of history, too much to move at once; copy it with cp -r",
+            SHOWN(self->row), CFS_MAX_COMMIT >> 20);
+    BUFFER_PUSH(&self->ops, cfs_op, op);
+    return self->memory.failed ? fail_no_memory(err) : buffer_status(&self->ops, err);
+}
+
+static cfs_status read_history(move *self, uint64_t *ticket, cfs_error *err)
+{
+    cfs_query query = {.table = self->table,
+                       .row = self->row,
+                       .max_versions = CFS_UNLIMITED,
+                       .with_deleted = true,
+                       .with_hidden = true};
+    cfs_scan *scan;
+    cfs_cell cell;
+    TRY(cfs_scan_open(self->store, &query, &scan, err));
+    *ticket = cfs_scan_ticket(scan);
+    cfs_status status;
+    while ((status = cfs_scan_next(scan, &cell, err)) == CFS_OK &&
+           (status = add_version(self, &cell, err)) == CFS_OK)
+        continue;
+    cfs_scan_close(scan);
+    return ok_at_end(status);
+}
+
+static cfs_status check_vacant(const move *self, uint64_t *ticket, cfs_error *err)
+{
+    cfs_query query = {
+        .table = self->new_table, .row = self->new_row, .keys_only = true, .with_hidden = true};
+    cfs_scan *scan;
+    cfs_cell cell;
+    TRY(cfs_scan_open(self->store, &query, &scan, err));
+    *ticket = cfs_scan_ticket(scan);
+    cfs_status status;
+    do /* The hidden cell with no qualifier is only an empty row's directory. */
+        status = cfs_scan_next(scan, &cell, err);
+    while (status == CFS_OK && cell.qualifier.len == 0 &&
+           bytes_equal(cell.family, BYTES(CFS_HIDDEN_FAMILY)));
+    cfs_scan_close(scan);
+    if (status == CFS_OK)
+        return fail(err, CFS_NOT_EMPTY,
+                    "row '%s' has cells; remove it first, or choose another key",
+                    SHOWN(self->new_row));
+    return ok_at_end(status);
+}
+
+static cfs_status attempt(move *self, cfs_error *err)
+{
+    cfs_condition unchanged[] = {{.kind = CFS_IF_UNCHANGED}, {.kind = CFS_IF_UNCHANGED}};
+    TRY(read_history(self, &unchanged[0].ticket, err));
+    TRY(check_vacant(self, &unchanged[1].ticket, err));
+
+    cfs_op *puts = BUFFER_ITEMS(&self->ops, cfs_op);
+    size_t count = BUFFER_COUNT(&self->ops, cfs_op);
+    for (size_t i = 0; i < count / 2; i++) {
+        cfs_op newer = puts[i];
+        puts[i] = puts[count - 1 - i];
+        puts[count - 1 - i] = newer;
+    }
+    cfs_op deletes[] = {{.kind = CFS_DELETE_ROW},
+                        {.kind = CFS_DELETE_FAMILY, .family = BYTES(CFS_HIDDEN_FAMILY)}};
+    cfs_mutation both[] = {
+        {self->table, self->row, &unchanged[0], 1, deletes, COUNT_OF(deletes),
+         CFS_TABLE_DURABILITY},
+        {self->new_table, self->new_row, &unchanged[1], 1, puts, count, CFS_TABLE_DURABILITY},
+    };
+    return cfs_mutate(self->store, both, COUNT_OF(both), err);
+}
+
+cfs_status cfs_move_row(cfs_store *store, const char *table, cfs_bytes row, const char *new_table,
+                        cfs_bytes new_row, cfs_error *err)
+{
+    if (row.len == 0 || new_row.len == 0)
+        return fail(err, CFS_INVALID, "the row key is empty; give it at least one byte");
+    cfs_schema *new_schema = NULL;
+    if (strcmp(table, new_table) != 0)
+        TRY(cfs_describe(store, new_table, &new_schema, err));
+    cfs_status status = CFS_UNMET;
+    for (int i = 0; i < ATTEMPTS && status == CFS_UNMET; i++) {
+        move self = {store, table, new_table, row, new_row, .new_schema = new_schema};
+        status = attempt(&self, err);
+        arena_free(&self.memory);
+        cfs_buffer_free(&self.ops);
+    }
+    free(new_schema);
+    return status == CFS_UNMET
+               ? fail(err, CFS_BUSY, "row '%s' keeps changing; move it when its writers are done",
+                      SHOWN(row))
+               : status;
+}

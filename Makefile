@@ -1,0 +1,115 @@
+# make         builds build/cellfs and build/libcellfs.a; installs nothing
+# make run     installs what is missing, builds, and mounts a sample store
+# make test    installs what is missing, and runs every test and `make lint`
+# make lint    checks the formatting, and runs the analysers
+# make format  rewrites the C sources as lint wants them
+# make bench-engine, bench-mount   see docs/performance.md
+
+BUILD ?= build
+CFLAGS ?= -O3 -g -flto=auto -ffat-lto-objects
+JOBS := -j$(shell nproc)
+MAKEFLAGS += --no-print-directory
+
+# Debian and Ubuntu packages.
+BUILD_PACKAGES = gcc libc6-dev pkg-config fuse3 libfuse3-dev libsqlite3-dev liblz4-dev \
+	libzstd-dev libxxhash-dev libjansson-dev libunistring-dev
+LINT_PACKAGES = $(BUILD_PACKAGES) clang-format clang-tidy shellcheck libcmocka-dev librocksdb-dev
+TEST_PACKAGES = $(LINT_PACKAGES) bats bats-assert bats-support sqlite3 jq vim-tiny rsync bzip2 \
+	unicode-data python3 perl procps git
+BENCH_PACKAGES = $(BUILD_PACKAGES) librocksdb-dev
+
+LANGUAGE = -std=gnu11 -D_GNU_SOURCE -I. $(shell pkg-config --cflags fuse3 2>/dev/null)
+WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wno-unused-parameter
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread
+STORE_LIBS = -lsqlite3 -llz4 -lzstd -ljansson -lunistring -lresolv
+SANITIZED = BUILD=build/sanitized \
+	CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
+
+STORE_SOURCES := $(wildcard store/*.c store/*/*.c)
+PROGRAM_SOURCES := $(wildcard fs/*.c tools/*.c)
+SUPPORT_SOURCES := $(wildcard tests/support/*.c)
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
+C_FILES := $(shell find fs store tools tests -name '*.[ch]')
+SHELL_FILES := .ci/run $(shell find tools tests -name '*.sh' -o -name '*.bash' -o -name '*.bats')
+objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
+
+define link
+	@mkdir -p $(@D)
+	@echo "LD $@"
+	@$(COMPILE) $(LDFLAGS) -o $@ $^ $(1)
+endef
+
+.PHONY: all run test test-programs lint format clean bench-engine bench-mount
+.SECONDARY:
+
+all: $(BUILD)/cellfs $(BUILD)/libcellfs.a
+
+$(BUILD)/objects/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(COMPILE) -MMD -MP -c -o $@ $<
+
+$(BUILD)/libcellfs.a: $(call objects,$(STORE_SOURCES))
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(BUILD)/cellfs: $(call objects,$(PROGRAM_SOURCES)) $(BUILD)/libcellfs.a
+	$(call link,$(STORE_LIBS) -lfuse3)
+
+run:
+	@tools/install-packages.sh $(BUILD_PACKAGES)
+	@$(MAKE) $(JOBS) all
+	@tools/demo.sh $(BUILD)
+
+# Tests
+
+$(BUILD)/tests/%: $(call objects,tests/unit/%.c $(SUPPORT_SOURCES)) $(BUILD)/libcellfs.a
+	$(call link,$(STORE_LIBS) -lcmocka)
+
+test-programs: all $(UNIT_TESTS)
+
+test:
+	@tools/install-packages.sh $(TEST_PACKAGES)
+	@$(MAKE) $(JOBS) test-programs
+	@$(MAKE) $(JOBS) test-programs $(SANITIZED)
+	@MAKE='$(MAKE) $(JOBS)' tests/run.sh $(BUILD) build/sanitized
+
+# One stamp a source, so that lint runs in parallel and only on what changed.
+build/lint/%.ok: %.c .clang-tidy
+	@mkdir -p $(@D)
+	@$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $(@:.ok=.d) $<
+	@clang-tidy --quiet $< -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@mv $@.log $@
+
+lint: $(patsubst %.c,build/lint/%.ok,$(filter %.c,$(C_FILES)))
+	@clang-format --dry-run --Werror $(C_FILES)
+	@shellcheck --external-sources $(SHELL_FILES)
+	@tests/check-includes.sh
+
+format:
+	@clang-format -i $(C_FILES)
+
+# Benchmarks
+
+$(BUILD)/bench/engine: $(call objects,$(wildcard tests/bench/engine*.c)) $(BUILD)/libcellfs.a
+	$(call link,$(STORE_LIBS) -lrocksdb)
+
+$(BUILD)/bench/%: $(call objects,tests/bench/%.c)
+	$(call link,-lfuse3)
+
+bench-engine:
+	@tools/install-packages.sh $(BENCH_PACKAGES)
+	@$(MAKE) $(JOBS) $(BUILD)/bench/engine >&2
+	@$(BUILD)/bench/engine $(BUILD)/bench/engine-data $(ENTRIES)
+
+bench-mount:
+	@tools/install-packages.sh $(BUILD_PACKAGES)
+	@$(MAKE) $(JOBS) all $(BUILD)/bench/floorfs $(BUILD)/bench/pathload >&2
+	@tests/bench/mount.sh $(BUILD) $(ROWS)
+
+# `make run` may have left a mount there.
+clean:
+	@! mountpoint -q $(BUILD)/demo/mount || fusermount3 -u $(BUILD)/demo/mount
+	rm -rf --one-file-system $(BUILD)
+
+-include $(shell find $(BUILD)/objects build/lint -name '*.d' 2>/dev/null)

@@ -1,0 +1,480 @@
+#include "fs/cell_file.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+#include "fs/attributes.h"
+#include "store/base/delay.h"
+
+typedef struct cell_handle cell_handle;
+
+struct open_cell {
+    filesystem *fs;
+    node *node;
+    size_t refs, writers, uncommitted; /* Under the mount's lock. */
+    pthread_mutex_t lock;              /* Over the handles. */
+    LIST_HEAD(, cell_handle) handles;
+};
+
+typedef enum {
+    UNCHANGED,
+    CREATED, /* These two wait for the last close. */
+    EMPTIED,
+    RESIZED,
+    WRITTEN,
+} change;
+
+struct cell_handle {
+    handle base;
+    open_cell *file;
+    LIST_ENTRY(cell_handle) siblings;
+    bool is_writer, appends, is_loose;
+
+    bool has_copy;
+    cfs_buffer copy;
+    bool holds_suffix; /* Only `suffix` is to be committed. */
+    cfs_buffer suffix;
+    int64_t size_before_suffix; /* Negative until known. */
+
+    change pending;
+    uint64_t last_writer;
+    bool has_version;
+    int64_t timestamp;      /* Of the version that it committed. */
+    uint32_t versions_seen; /* The node's count when it opened, copied or committed. */
+    cfs_error refusal;      /* After a write was refused, nothing is committed. */
+};
+
+static uint32_t count_versions(const open_cell *file)
+{
+    pthread_mutex_lock(&file->fs->lock);
+    uint32_t count = file->node->versions_added;
+    pthread_mutex_unlock(&file->fs->lock);
+    return count;
+}
+
+/* Any change, and any commit, also ends an mtime that was waiting. */
+static void set_pending(cell_handle *self, change pending)
+{
+    open_cell *file = self->file;
+    pthread_mutex_lock(&file->fs->lock);
+    file->uncommitted += (size_t)(pending != UNCHANGED) - (self->pending != UNCHANGED);
+    file->node->has_mtime = false;
+    if (pending == EMPTIED || pending == WRITTEN) /* The kernel drops them itself. */
+        file->node->kernel_has_attributes = false;
+    pthread_mutex_unlock(&file->fs->lock);
+    self->pending = pending;
+}
+
+static cfs_status take_copy(cell_handle *self, cfs_error *err)
+{
+    place at;
+    attributes found;
+    uint32_t versions = count_versions(self->file);
+    cfs_status status = place_of(self->base.fs, self->base.node, &at, err);
+    self->copy.len = 0;
+    if (status == CFS_OK)
+        status = attributes_read_file(self->base.fs, &at, &found, &self->copy, err);
+    place_free(&at);
+    if (status == CFS_END && !self->is_writer && self->pending == UNCHANGED)
+        return fail(err, CFS_NOT_FOUND, "it has been removed");
+    TRY(ok_at_end(status));
+    buffer_add(&self->copy, buffer_bytes(&self->suffix));
+    self->has_copy = !self->copy.failed;
+    if (self->is_loose)
+        self->versions_seen = versions;
+    return buffer_status(&self->copy, err);
+}
+
+static cfs_status need_copy(cell_handle *self, cfs_error *err)
+{
+    return self->has_copy ? CFS_OK : take_copy(self, err);
+}
+
+static cfs_status store_version(cell_handle *self, const place *at, cfs_error *err)
+{
+    filesystem *fs = self->base.fs;
+    cfs_op op = place_op(at, self->holds_suffix ? CFS_APPEND : CFS_PUT);
+    op.value = buffer_bytes(self->holds_suffix ? &self->suffix : &self->copy);
+    pthread_mutex_lock(&fs->lock);
+    bool overtaken = self->base.node->versions_added != self->versions_seen;
+    op.tags =
+        (cfs_tags){.has_mtime = self->base.node->has_mtime, .mtime_ns = self->base.node->mtime_ns};
+    pthread_mutex_unlock(&fs->lock);
+    if (overtaken && self->pending <= EMPTIED && !self->is_loose)
+        return CFS_OK;
+    if (self->has_version && !overtaken && !self->is_loose) {
+        op.stamped = true;
+        op.timestamp = self->timestamp;
+    }
+
+    cfs_condition absent = {.kind = CFS_IF_ABSENT, .family = op.family, .qualifier = op.qualifier};
+    bool only_creates = self->pending == CREATED && at->last.kind == NODE_CELL;
+    cfs_mutation mutation = {at->table,           at->row, &absent, only_creates, &op, 1,
+                             CFS_TABLE_DURABILITY};
+    cfs_status status = cfs_mutate(fs->store, &mutation, 1, err);
+    if (status != CFS_OK)
+        return status == CFS_UNMET ? CFS_OK : status;
+    self->has_version = true;
+    self->timestamp = op.written_at;
+    self->versions_seen = count_versions(self->file);
+    self->size_before_suffix = -1;
+    self->suffix.len = 0;
+    return CFS_OK;
+}
+
+static cfs_status refused(const cell_handle *self, cfs_error *err)
+{
+    if (self->refusal.status != CFS_OK)
+        *err = self->refusal;
+    return self->refusal.status;
+}
+
+static cfs_status commit(cell_handle *self, cfs_error *err)
+{
+    if (self->pending == UNCHANGED)
+        return CFS_OK;
+    place at;
+    cfs_status status = place_of(self->base.fs, self->base.node, &at, err);
+    if (status == CFS_OK)
+        status = store_version(self, &at, err);
+    else if (status == CFS_NOT_FOUND) /* As on any disk, writes to a removed file go nowhere. */
+        status = CFS_OK;
+    place_free(&at);
+    if (status == CFS_OK)
+        set_pending(self, UNCHANGED);
+    return status;
+}
+
+/* Drops the handle's changes, since they would make a value with a part missing. */
+static cfs_status refuse(cell_handle *self, cfs_error *err)
+{
+    self->refusal = *err;
+    set_pending(self, UNCHANGED);
+    return error_nonzero(err->status);
+}
+
+static cfs_status check_size(uint64_t offset, uint64_t len, cfs_error *err)
+{
+    if (offset <= CFS_MAX_VALUE && len <= CFS_MAX_VALUE - offset)
+        return CFS_OK;
+    return fail(
+        err, CFS_TOO_LARGE,
+        "the value would be over the limit of %d MiB, so the old one stays; split it across cells",
+        CFS_MAX_VALUE >> 20);
+}
+
+static cfs_status add_to_suffix(cell_handle *self, cfs_bytes bytes, cfs_error *err)
+{
+    if (self->size_before_suffix < 0) {
+        place at;
+        attributes found = {0};
+        cfs_status status = place_of(self->base.fs, self->base.node, &at, err);
+        if (status == CFS_OK)
+            status = attributes_read_file(self->base.fs, &at, &found, NULL, err);
+        place_free(&at);
+        if (status > CFS_NOT_FOUND)
+            return status;
+        self->size_before_suffix = (int64_t)found.size;
+    }
+    TRY(check_size((uint64_t)self->size_before_suffix + self->suffix.len, bytes.len, err));
+    buffer_add(&self->suffix, bytes);
+    if (self->has_copy)
+        buffer_add(&self->copy, bytes);
+    return self->copy.failed ? fail_no_memory(err) : buffer_status(&self->suffix, err);
+}
+
+static cfs_status write_to_copy(cell_handle *self, cfs_bytes bytes, uint64_t offset, cfs_error *err)
+{
+    TRY(need_copy(self, err));
+    if (self->appends)
+        offset = self->copy.len;
+    TRY(check_size(offset, bytes.len, err));
+    buffer_resize(&self->copy, MAX(self->copy.len, offset));
+    size_t overwritten = self->copy.failed ? 0 : MIN(bytes.len, self->copy.len - offset);
+    if (overwritten)
+        memcpy(self->copy.ptr + offset, bytes.ptr, overwritten);
+    buffer_add(&self->copy, bytes_from(bytes, overwritten));
+    return buffer_status(&self->copy, err);
+}
+
+/* A loose file is an ordinary one, so its handles see each other's writes. */
+static cfs_status catch_up(cell_handle *self, cfs_error *err)
+{
+    if (!self->is_loose)
+        return CFS_OK;
+    for (cell_handle *other = LIST_FIRST(&self->file->handles); other;
+         other = LIST_NEXT(other, siblings))
+        if (other != self)
+            TRY(commit(other, err));
+    pthread_mutex_lock(&self->base.fs->lock);
+    if (self->base.node->parent && self->pending == UNCHANGED &&
+        self->base.node->versions_added != self->versions_seen)
+        self->has_copy = false;
+    pthread_mutex_unlock(&self->base.fs->lock);
+    return CFS_OK;
+}
+
+static cfs_status write_file(handle *base, fuse_req_t request, cfs_bytes bytes, uint64_t offset,
+                             uint64_t owner, cfs_error *err)
+{
+    cell_handle *self = (cell_handle *)base;
+    delay_lock(&self->file->lock);
+    cfs_status status = refused(self, err);
+    if (status == CFS_OK)
+        status = catch_up(self, err);
+    if (status == CFS_OK)
+        status = self->holds_suffix ? add_to_suffix(self, bytes, err)
+                                    : write_to_copy(self, bytes, offset, err);
+    if (status == CFS_OK) {
+        self->last_writer = owner;
+        set_pending(self, WRITTEN);
+    } else {
+        refuse(self, err);
+    }
+    pthread_mutex_unlock(&self->file->lock);
+    return status;
+}
+
+static cfs_status read_file(handle *base, fuse_req_t request, size_t size, uint64_t offset,
+                            cfs_error *err)
+{
+    cell_handle *self = (cell_handle *)base;
+    open_cell *file = self->file;
+    delay_lock(&file->lock);
+    cfs_status status = catch_up(self, err);
+    if (status == CFS_OK)
+        status = need_copy(self, err);
+    if (status == CFS_OK) {
+        cfs_bytes part =
+            bytes_first(bytes_from(buffer_bytes(&self->copy), MIN(offset, self->copy.len)), size);
+        fuse_reply_buf(request, (const char *)part.ptr, part.len);
+    }
+    pthread_mutex_unlock(&file->lock);
+    return status;
+}
+
+static cfs_status flush_file(handle *base, const uint64_t *owner, cfs_error *err)
+{
+    cell_handle *self = (cell_handle *)base;
+    delay_lock(&self->file->lock);
+    bool is_due = !owner || self->pending == RESIZED ||
+                  (self->pending == WRITTEN && *owner == self->last_writer);
+    cfs_status status = refused(self, err);
+    if (status == CFS_OK && is_due)
+        status = commit(self, err);
+    pthread_mutex_unlock(&self->file->lock);
+    return status;
+}
+
+static open_cell *hold(filesystem *fs, node *opened, bool create)
+{
+    pthread_mutex_lock(&fs->lock);
+    if (!opened->opened && create && (opened->opened = malloc(sizeof(open_cell))))
+        *opened->opened = (open_cell){.fs = fs, .node = opened, .lock = PTHREAD_MUTEX_INITIALIZER};
+    open_cell *file = opened->opened;
+    if (file)
+        file->refs++;
+    pthread_mutex_unlock(&fs->lock);
+    if (file)
+        delay_lock(&file->lock);
+    return file;
+}
+
+open_cell *cell_file_hold(filesystem *fs, node *file)
+{
+    return file ? hold(fs, file, false) : NULL;
+}
+
+void cell_file_let_go(open_cell *held)
+{
+    if (!held)
+        return;
+    filesystem *fs = held->fs;
+    pthread_mutex_unlock(&held->lock);
+    pthread_mutex_lock(&fs->lock);
+    if (--held->refs == 0) {
+        held->node->opened = NULL;
+        free(held);
+    }
+    pthread_mutex_unlock(&fs->lock);
+}
+
+static cfs_status close_file(handle *base, bool cut_off, cfs_error *err)
+{
+    cell_handle *self = (cell_handle *)base;
+    open_cell *file = self->file;
+    delay_lock(&file->lock);
+    /* A save that was cut off must not replace a whole value with part of one. */
+    bool is_whole = !cut_off || self->holds_suffix || self->is_loose;
+    cfs_status status = is_whole ? commit(self, err) : CFS_OK;
+    if (self->pending != UNCHANGED)
+        set_pending(self, UNCHANGED);
+    LIST_REMOVE(self, siblings);
+    pthread_mutex_lock(&base->fs->lock);
+    file->writers -= self->is_writer;
+    pthread_mutex_unlock(&base->fs->lock);
+    cell_file_let_go(file);
+
+    cfs_buffer_free(&self->copy);
+    cfs_buffer_free(&self->suffix);
+    free(self);
+    return status;
+}
+
+cfs_status cell_file_open(filesystem *fs, node *opened, int flags, bool is_new, handle **out,
+                          cfs_error *err)
+{
+    static const handle_calls calls = {read_file, write_file, flush_file, close_file};
+    cell_handle *self = calloc(1, sizeof *self);
+    open_cell *file = self ? hold(fs, opened, true) : NULL;
+    if (!file) {
+        free(self);
+        return fail_no_memory(err);
+    }
+    handle_register(&self->base, &calls, fs, opened);
+    LIST_INSERT_HEAD(&file->handles, self, siblings);
+    self->file = file;
+    self->is_writer = (flags & O_ACCMODE) != O_RDONLY;
+    self->appends = flags & O_APPEND;
+    self->size_before_suffix = -1;
+    self->has_copy = self->is_writer && (flags & O_TRUNC);
+
+    pthread_mutex_lock(&fs->lock);
+    file->writers += self->is_writer;
+    self->versions_seen = opened->versions_added;
+    self->is_loose = opened->step.kind == NODE_LOOSE;
+    self->holds_suffix = self->appends && !self->has_copy && opened->step.kind != NODE_VERSION;
+    pthread_mutex_unlock(&fs->lock);
+    if (is_new || self->has_copy)
+        set_pending(self, self->has_copy ? EMPTIED : CREATED);
+    pthread_mutex_unlock(&file->lock);
+    *out = &self->base;
+    return CFS_OK;
+}
+
+static cfs_status resize(cell_handle *self, uint64_t size, cfs_error *err)
+{
+    TRY(refused(self, err));
+    TRY(catch_up(self, err));
+    if (check_size(size, 0, err) != CFS_OK)
+        return refuse(self, err);
+    TRY(need_copy(self, err));
+    if (size == self->copy.len)
+        return CFS_OK;
+    buffer_resize(&self->copy, size);
+    if (buffer_status(&self->copy, err) != CFS_OK)
+        return refuse(self, err);
+    self->holds_suffix = false;
+    self->suffix.len = 0;
+    if (self->pending != WRITTEN)
+        set_pending(self, RESIZED);
+    if (self->pending == RESIZED && size == 0) {
+        self->versions_seen = self->has_version ? self->versions_seen : count_versions(self->file);
+        set_pending(self, EMPTIED);
+    }
+    return CFS_OK;
+}
+
+cfs_status cell_file_truncate(filesystem *fs, node *file, handle *through, uint64_t size,
+                              cfs_error *err)
+{
+    handle *used = through;
+    if (!through)
+        TRY(cell_file_open(fs, file, O_WRONLY, false, &used, err));
+    cell_handle *self = (cell_handle *)used;
+    delay_lock(&self->file->lock);
+    cfs_status status = resize(self, size, err);
+    if (status == CFS_OK && !through)
+        status = commit(self, err);
+    pthread_mutex_unlock(&self->file->lock);
+    if (!through)
+        handle_close(used, true);
+    return status;
+}
+
+cfs_status cell_file_set_mtime(filesystem *fs, node *file, const int64_t *mtime_ns, cfs_error *err)
+{
+    open_cell *held = cell_file_hold(fs, file);
+    pthread_mutex_lock(&fs->lock);
+    bool waits = held && held->uncommitted > 0; /* cp -a and tar set it before they close. */
+    if (waits) {
+        file->has_mtime = mtime_ns != NULL;
+        file->mtime_ns = mtime_ns ? *mtime_ns : 0;
+    }
+    pthread_mutex_unlock(&fs->lock);
+    cell_file_let_go(held);
+    if (waits)
+        return CFS_OK;
+
+    place at;
+    cfs_status status = place_of(fs, file, &at, err);
+    if (status == CFS_OK && at.last.kind != NODE_VERSION) {
+        struct timespec now;
+        clock_gettime(CLOCK_REALTIME, &now);
+        cfs_op op = place_op(&at, CFS_SET_MTIME);
+        op.tags.mtime_ns = mtime_ns ? *mtime_ns : timespec_ns(now);
+        status = place_mutate(fs, &at, &op, 1, err);
+    }
+    place_free(&at);
+    return status == CFS_NOT_FOUND ? CFS_OK : status;
+}
+
+bool cell_file_size(filesystem *fs, node *file, handle *through, uint64_t *size)
+{
+    open_cell *held = cell_file_hold(fs, file);
+    bool found = false;
+    for (cell_handle *self = held ? LIST_FIRST(&held->handles) : NULL; self;
+         self = LIST_NEXT(self, siblings)) {
+        if ((through && through != &self->base) || (found && self->pending == UNCHANGED))
+            continue;
+        if (self->has_copy)
+            *size = self->copy.len;
+        else if (self->suffix.len)
+            *size = (uint64_t)self->size_before_suffix + self->suffix.len;
+        found |= self->has_copy || self->suffix.len;
+    }
+    cell_file_let_go(held);
+    return found;
+}
+
+bool cell_file_is_awaited(filesystem *fs, const node *file)
+{
+    pthread_mutex_lock(&fs->lock);
+    bool awaited = file->opened && file->opened->uncommitted > 0;
+    pthread_mutex_unlock(&fs->lock);
+    return awaited;
+}
+
+bool cell_file_has_writer(const node *file)
+{
+    return file->opened && (file->opened->writers > 0 || file->opened->uncommitted > 0);
+}
+
+cfs_status cell_file_settle(open_cell *held, cfs_error *err)
+{
+    for (cell_handle *self = held ? LIST_FIRST(&held->handles) : NULL; self;
+         self = LIST_NEXT(self, siblings))
+        TRY(commit(self, err));
+    return CFS_OK;
+}
+
+void cell_file_preserve(open_cell *held)
+{
+    cfs_error ignored; /* The handle's first read reports it. */
+    for (cell_handle *self = held ? LIST_FIRST(&held->handles) : NULL; self;
+         self = LIST_NEXT(self, siblings))
+        need_copy(self, &ignored);
+}
+
+void cell_file_adopt(open_cell *held, int64_t timestamp)
+{
+    for (cell_handle *self = held ? LIST_FIRST(&held->handles) : NULL; self;
+         self = LIST_NEXT(self, siblings)) {
+        self->has_version = true;
+        self->timestamp = timestamp;
+        pthread_mutex_lock(&held->fs->lock);
+        self->versions_seen = held->node->versions_added;
+        self->is_loose = held->node->step.kind == NODE_LOOSE;
+        pthread_mutex_unlock(&held->fs->lock);
+    }
+}

@@ -1,0 +1,106 @@
+#include "fs/control.h"
+
+#include "store/base/text.h"
+
+#define IN(kind) (1U << (kind))
+#define IN_ANY_DIRECTORY (IN(NODE_CELL) - 1)
+
+static control_reader read_help, read_errors;
+
+static const control controls[] = {
+    {".errors", IN(NODE_ROOT), NODE_CONTROL, .read = read_errors,
+     .help = "The latest errors, each with its time, path, cause and remedy."},
+    {".stats", IN(NODE_ROOT) | IN(NODE_TABLE), NODE_CONTROL, .read = control_read_stats,
+     .help = "Sizes and counters, as `name value` lines."},
+    {".count", IN(NODE_TABLE), NODE_CONTROL, .is_report = true, .report = REPORT_COUNT,
+     .help = "The number of rows that have cells."},
+    {".keys", IN(NODE_TABLE), NODE_CONTROL, .is_report = true, .report = REPORT_KEYS,
+     .help = "Their names, one a line."},
+    {".put", IN(NODE_TABLE), NODE_CONTROL, .write = control_write_cells, .stops_at_failure = true,
+     .help = "Write lines of ROW<tab>COLUMN<tab>[TIMESTAMP<tab>]VALUE; rows are made as needed.\n"
+             "Escapes: \\t \\n \\\\ \\xNN."},
+    {".schema", IN(NODE_TABLE), NODE_CONTROL, .read = control_read_schema,
+     .write = control_write_schema,
+     .help = "A line for each family. Write `f VERSIONS=3` to add or alter one,\n"
+             "or `DURABILITY=FSYNC_WAL` to set the table."},
+    {".ctl", IN(NODE_TABLE), NODE_CONTROL, .read = control_read_state,
+     .write = control_write_commands, .is_interruptible = true,
+     .help = "The table's state. Write flush, compact, major_compact, disable, enable,\n"
+             "truncate, purge or `drop_family F`; the write returns when it is done."},
+    {".versions", IN(NODE_ROW), NODE_VERSIONS,
+     .help = ".versions/COLUMN/ has a file for each version, named by its timestamp in ms;\n"
+             "a kept deleted one ends in .deleted. Write one to put, remove one to delete."},
+    {".key", IN(NODE_ROW), NODE_CONTROL, .read = control_read_key,
+     .help = "The row key's exact bytes."},
+    {".json", IN(NODE_ROW), NODE_CONTROL, .is_report = true, .report = REPORT_JSONL,
+     .help = "The row as one JSON object, read atomically."},
+    {".incr", IN(NODE_ROW), NODE_CONTROL_DIR, .takes_column = true, .read = control_read_counter,
+     .write = control_write_counter,
+     .help = "`echo 5 > .incr/COLUMN` adds 5 atomically; reading it gives the counter."},
+    {".mutate", IN(NODE_ROW), NODE_CONTROL, .write = control_write_mutations,
+     .help = "Each line written is one atomic change, of statements between semicolons:\n"
+             "if COLUMN VALUE, if-absent COLUMN, put COLUMN VALUE, append COLUMN VALUE,\n"
+             "incr COLUMN [N], delete [COLUMN or FAMILY]. A failed condition is ECANCELED."},
+    {".help", IN_ANY_DIRECTORY, NODE_CONTROL, .read = read_help, .help = "This text."},
+};
+
+static const char *const introductions[] = {
+    [NODE_ROOT] = "This is a cellfs store: /NAMESPACE/TABLE/ROW/FAMILY:QUALIFIER.\nmkdir makes a "
+                  "namespace here; `default` always exists.",
+    [NODE_NAMESPACE] =
+        "This is a namespace. mkdir makes a table, whose families appear on first use.",
+    [NODE_TABLE] = "This is a table. Each directory is a row, and mkdir makes one.\nIn a name, %XX "
+                   "stands for any byte.",
+    [NODE_ROW] = "This is a row. Each FAMILY:QUALIFIER file is a cell: reading gives its "
+                 "newest\nversion, saving adds one, and rm deletes it.",
+    [NODE_VERSIONS] = "Each directory here is a column's history.",
+    [NODE_HISTORY] =
+        "Each file here is a version, named by its timestamp in milliseconds. Write one\nto put at "
+        "that time, remove one to delete it, or copy one to the cell to undo.",
+    [NODE_CONTROL_DIR] = "Go on with an argument; the .help one level up explains it.",
+};
+
+const control *control_find(node_kind parent, cfs_bytes name)
+{
+    for (size_t i = 0; name.ptr[0] == '.' && i < COUNT_OF(controls); i++)
+        if (controls[i].parents & IN(parent) && bytes_equal(name, bytes_of(controls[i].name)))
+            return &controls[i];
+    return NULL;
+}
+
+static cfs_status read_help(filesystem *fs, const place *at, cfs_buffer *out, cfs_error *err)
+{
+    buffer_printf(out, "%s\nThese names open here, but are never listed:\n\n",
+                  introductions[at->parent_kind]);
+    for (size_t i = 0; i < COUNT_OF(controls); i++) {
+        const char *label = controls[i].name;
+        for (cfs_bytes rest = bytes_of(controls[i].help), line;
+             rest.len && controls[i].parents & IN(at->parent_kind); label = "") {
+            bytes_cut(&rest, '\n', &line);
+            buffer_printf(out, "%-13s%.*s\n", label, (int)line.len, (const char *)line.ptr);
+        }
+    }
+    buffer_add_text(out,
+                    "\nWhen something is refused, .errors at the top of the mount says why.\n");
+    return CFS_OK;
+}
+
+static cfs_status read_errors(filesystem *fs, const place *at, cfs_buffer *out, cfs_error *err)
+{
+    error_log_read(fs->errors, out);
+    return CFS_OK;
+}
+
+bool control_next_line(line_source *lines, cfs_bytes *line)
+{
+    while (lines->rest.len) {
+        bytes_cut(&lines->rest, '\n', line);
+        if (lines->number++ == 0)
+            *line = text_without_bom(*line);
+        line->len -= bytes_end_in(*line, '\r');
+        lines->last = *line;
+        if (text_trim(*line).len)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,59 @@
+/* Control names: they open by name, and are never listed. One table in
+ * control.c has them all, and .help is made from it. Threads: no shared state. */
+#ifndef CFS_FS_CONTROL_H
+#define CFS_FS_CONTROL_H
+
+#include "fs/place.h"
+#include "store/query/report.h"
+
+/* Whole lines written to a control, without their line ends. */
+typedef struct {
+    cfs_bytes rest;
+    uint64_t number; /* Of the line last taken, counted since the open. */
+    cfs_bytes last;
+} line_source;
+
+/* Takes the next line that is not blank. */
+bool control_next_line(line_source *lines, cfs_bytes *line);
+
+typedef cfs_status control_reader(filesystem *fs, const place *at, cfs_buffer *out, cfs_error *err);
+/* Takes all the lines, or stops at the one that fails. What it appends to
+ * `answer` is what the same descriptor reads next. */
+typedef cfs_status control_writer(filesystem *fs, const place *at, line_source *lines,
+                                  cfs_buffer *answer, cfs_error *err);
+
+typedef struct control {
+    const char *name;
+    unsigned parents; /* A bit for each node_kind that has it. */
+    node_kind kind;
+    bool takes_column;
+
+    control_reader *read; /* For a short text, or else: */
+    bool is_report;
+    report_kind report;
+
+    control_writer *write;
+    bool stops_at_failure; /* Its input is one stream, which must get no holes. */
+    bool is_interruptible;
+    const char *help;
+} control;
+
+const control *control_find(node_kind parent, cfs_bytes name);
+
+static inline bool control_is_readable(const control *self)
+{
+    return self->read || self->is_report;
+}
+
+/* In control_row.c. */
+control_reader control_read_key, control_read_counter;
+control_writer control_write_counter, control_write_mutations;
+
+/* In control_table.c. */
+control_reader control_read_schema, control_read_state, control_read_stats;
+control_writer control_write_schema, control_write_commands;
+
+/* In control_put.c. */
+control_writer control_write_cells;
+
+#endif

@@ -1,0 +1,173 @@
+/* The controls that describe and administer a table: .schema, .ctl and .stats. */
+#include <stdlib.h>
+
+#include "fs/control.h"
+#include "store/base/text.h"
+#include "store/query/words.h"
+
+typedef cfs_status statement_handler(void *context, const cfs_bytes *words, size_t count,
+                                     cfs_error *err);
+
+static cfs_status for_each_statement(line_source *lines, arena *memory,
+                                     statement_handler *handle_one, void *context, cfs_error *err)
+{
+    cfs_buffer words = {0};
+    cfs_status status = CFS_OK;
+    for (cfs_bytes line = {0}; status == CFS_OK && (line.len || control_next_line(lines, &line));) {
+        status = words_split(&line, memory, &words, err);
+        if (status == CFS_OK && words.len)
+            status = handle_one(context, BUFFER_ITEMS(&words, cfs_bytes),
+                                BUFFER_COUNT(&words, cfs_bytes), err);
+    }
+    cfs_buffer_free(&words);
+    return status;
+}
+
+static cfs_status as_name(cfs_bytes word, const char **name, cfs_error *err)
+{
+    *name = (const char *)word.ptr;
+    return strlen(*name) == word.len
+               ? CFS_OK
+               : fail(err, CFS_INVALID, "'%s' holds a zero byte; write it as UTF-8 text",
+                      SHOWN(word));
+}
+
+cfs_status control_read_schema(filesystem *fs, const place *at, cfs_buffer *out, cfs_error *err)
+{
+    cfs_schema *schema;
+    TRY(cfs_describe(fs->store, at->table, &schema, err));
+    for (size_t i = 0; i < schema->family_count; i++) {
+        cfs_bytes name = bytes_of(schema->families[i].name);
+        words_quote(out, name);
+        buffer_add_text(out, memchr(name.ptr, '=', name.len) ? ": " : " ");
+        cfs_format_family(&schema->families[i], out);
+        buffer_add_byte(out, '\n');
+    }
+    free(schema);
+    return CFS_OK;
+}
+
+typedef struct {
+    arena memory;
+    cfs_buffer settings;
+} alteration;
+
+/* "FAMILY NAME=VALUE ...", or without the family for the table's own settings. */
+static cfs_status add_settings(void *context, const cfs_bytes *words, size_t count, cfs_error *err)
+{
+    alteration *self = context;
+    cfs_setting setting = {0};
+    bool has_colon = bytes_end_in(words[0], ':'),
+         names_family = has_colon || !memchr(words[0].ptr, '=', words[0].len);
+    if (names_family) {
+        TRY(as_name(arena_copy(&self->memory, bytes_first(words[0], words[0].len - has_colon)),
+                    &setting.family, err));
+        BUFFER_PUSH(&self->settings, cfs_setting, setting);
+    }
+    for (size_t i = names_family; i < count; i++) {
+        cfs_bytes value = words[i], name;
+        if (!bytes_cut(&value, '=', &name))
+            return fail(err, CFS_INVALID,
+                        "'%s' is no setting; write one family a line, as in `f VERSIONS=3`, with "
+                        "no blanks around =",
+                        SHOWN(words[i]));
+        TRY(as_name(arena_copy(&self->memory, name), &setting.name, err));
+        TRY(as_name(value, &setting.value, err));
+        BUFFER_PUSH(&self->settings, cfs_setting, setting);
+    }
+    return self->memory.failed ? fail_no_memory(err) : buffer_status(&self->settings, err);
+}
+
+cfs_status control_write_schema(filesystem *fs, const place *at, line_source *lines,
+                                cfs_buffer *answer, cfs_error *err)
+{
+    alteration self = {0};
+    uint64_t first_line = lines->number + 1;
+    cfs_status status = for_each_statement(lines, &self.memory, add_settings, &self, err);
+    if (status == CFS_OK && self.settings.len) {
+        cfs_command command = {CFS_ALTER_TABLE, at->table, NULL,
+                               BUFFER_ITEMS(&self.settings, cfs_setting),
+                               BUFFER_COUNT(&self.settings, cfs_setting)};
+        status = cfs_admin(fs->store, &command, err);
+        if (lines->number > first_line) /* It could be any of them. */
+            lines->last.len = 0;
+    }
+    arena_free(&self.memory);
+    cfs_buffer_free(&self.settings);
+    return status;
+}
+
+cfs_status control_read_state(filesystem *fs, const place *at, cfs_buffer *out, cfs_error *err)
+{
+    cfs_schema *schema;
+    TRY(cfs_describe(fs->store, at->table, &schema, err));
+    buffer_add_text(out, schema->table.enabled ? "enabled\n" : "disabled\n");
+    cfs_format_table_settings(&schema->table, out);
+    buffer_add_byte(out, '\n');
+    free(schema);
+    return CFS_OK;
+}
+
+static const struct table_command {
+    const char *name, *argument;
+    cfs_verb verb;
+    cfs_setting setting;
+} commands[] = {
+    {"flush", .verb = CFS_FLUSH},
+    {"compact", .verb = CFS_COMPACT},
+    {"major_compact", .verb = CFS_MAJOR_COMPACT},
+    {"disable", .verb = CFS_ALTER_TABLE, .setting = {NULL, "ENABLED", "FALSE"}},
+    {"enable", .verb = CFS_ALTER_TABLE, .setting = {NULL, "ENABLED", "TRUE"}},
+    {"truncate", .verb = CFS_TRUNCATE},
+    {"purge", .verb = CFS_PURGE},
+    {"drop_family", "FAMILY", .verb = CFS_DROP_FAMILY},
+};
+
+static cfs_status refuse_command(cfs_bytes word, cfs_error *err)
+{
+    cfs_buffer names = {0};
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        buffer_printf(&names, "%s%s", i ? ", " : "", commands[i].name);
+    error_set(err, CFS_INVALID, "'%s' is no command; use one of %s", SHOWN(word),
+              buffer_text(&names));
+    cfs_buffer_free(&names);
+    return CFS_INVALID;
+}
+
+typedef struct {
+    cfs_store *store;
+    const char *table;
+} command_target;
+
+static cfs_status run_command(void *context, const cfs_bytes *words, size_t count, cfs_error *err)
+{
+    const command_target *target = context;
+    const struct table_command *known = commands;
+    while (known < commands + COUNT_OF(commands) && !text_equal_any_case(words[0], known->name))
+        known++;
+    if (known == commands + COUNT_OF(commands))
+        return refuse_command(words[0], err);
+    if (count != 1U + (known->argument != NULL))
+        return fail(err, CFS_INVALID, "write `%s%s%s`, and nothing more", known->name,
+                    known->argument ? " " : "", known->argument ? known->argument : "");
+    cfs_command command = {known->verb, target->table, NULL, &known->setting,
+                           known->setting.name != NULL};
+    if (known->argument)
+        TRY(as_name(words[1], &command.argument, err));
+    return cfs_admin(target->store, &command, err);
+}
+
+cfs_status control_write_commands(filesystem *fs, const place *at, line_source *lines,
+                                  cfs_buffer *answer, cfs_error *err)
+{
+    arena memory = {0};
+    cfs_status status = for_each_statement(lines, &memory, run_command,
+                                           &(command_target){fs->store, at->table}, err);
+    arena_free(&memory);
+    return status;
+}
+
+cfs_status control_read_stats(filesystem *fs, const place *at, cfs_buffer *out, cfs_error *err)
+{
+    return cfs_stats(fs->store, at->table, out, err);
+}

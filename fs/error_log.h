@@ -1,0 +1,23 @@
+/* The latest refusals and failures, for /.errors and `cellfs status`: an errno
+ * cannot say what was wrong. Threads: any. */
+#ifndef CFS_FS_ERROR_LOG_H
+#define CFS_FS_ERROR_LOG_H
+
+#include <pthread.h>
+
+#include "store/cellfs.h"
+
+typedef struct {
+    pthread_mutex_t lock;
+    cfs_buffer lines;
+    size_t count;
+} error_log;
+
+#define ERROR_LOG_INIT ((error_log){.lock = PTHREAD_MUTEX_INITIALIZER})
+
+void error_log_add(error_log *log, const char *path, const char *message);
+/* Appends a "TIME PATH: MESSAGE" line for each, oldest first. */
+void error_log_read(error_log *log, cfs_buffer *out);
+void error_log_free(error_log *log);
+
+#endif

@@ -1,0 +1,36 @@
+#include "fs/handle.h"
+
+#include "fs/reply.h"
+
+void handle_register(handle *self, const handle_calls *calls, filesystem *fs, node *opened)
+{
+    *self = (handle){.calls = calls, .fs = fs, .node = opened};
+    pthread_mutex_lock(&fs->lock);
+    opened->lookups++;
+    LIST_INSERT_HEAD(&fs->handles, self, all);
+    pthread_mutex_unlock(&fs->lock);
+}
+
+void handle_close(handle *self, bool cut_off)
+{
+    filesystem *fs = self->fs;
+    node *opened = self->node;
+    pthread_mutex_lock(&fs->lock);
+    LIST_REMOVE(self, all);
+    pthread_mutex_unlock(&fs->lock);
+
+    cfs_error err;
+    if (self->calls->close(self, cut_off, &err) != CFS_OK)
+        reply_log(fs, opened, NULL, &err);
+    pthread_mutex_lock(&fs->lock);
+    node_forget(fs, opened, 1);
+    pthread_mutex_unlock(&fs->lock);
+}
+
+void handle_reply_open(fuse_req_t request, handle *self, const struct fuse_entry_param *created,
+                       struct fuse_file_info *info)
+{
+    info->fh = (uintptr_t)self;
+    if ((created ? fuse_reply_create(request, created, info) : fuse_reply_open(request, info)) != 0)
+        handle_close(self, true);
+}

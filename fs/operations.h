@@ -1,0 +1,13 @@
+/* The handlers of the kernel's requests. Each file adds its own to the table. */
+#ifndef CFS_FS_OPERATIONS_H
+#define CFS_FS_OPERATIONS_H
+
+#include "fs/state.h"
+
+void lookup_operations(struct fuse_lowlevel_ops *table);  /* Finding names, and their attributes. */
+void tree_operations(struct fuse_lowlevel_ops *table);    /* Making and removing names. */
+void rename_operations(struct fuse_lowlevel_ops *table);  /* Moving them. */
+void listing_operations(struct fuse_lowlevel_ops *table); /* Reading directories. */
+void file_operations(struct fuse_lowlevel_ops *table);    /* Opening, reading and writing files. */
+
+#endif

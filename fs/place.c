@@ -1,0 +1,220 @@
+#include "fs/place.h"
+
+#include "fs/control.h"
+#include "fs/long_names.h"
+#include "store/base/text.h"
+#include "store/query/path_name.h"
+
+static bool parse_version(cfs_bytes name, int64_t *timestamp, bool *deleted)
+{
+    size_t digits = 0;
+    while (digits < name.len && name.ptr[digits] >= '0' && name.ptr[digits] <= '9')
+        digits++;
+    *deleted = bytes_equal(bytes_from(name, digits), BYTES(DELETED_SUFFIX));
+    return (*deleted || digits == name.len) &&
+           text_to_integer(bytes_first(name, digits), timestamp) && *timestamp <= CFS_MAX_TIMESTAMP;
+}
+
+static const char *join_table(arena *memory, const char *space, cfs_bytes name)
+{
+    cfs_bytes prefix = bytes_of(strcmp(space, "default") == 0 ? "" : space);
+    uint8_t *joined = arena_alloc(memory, prefix.len + name.len + 2), *end = joined;
+    if (!joined)
+        return "";
+    if (prefix.len)
+        end = bytes_copy(bytes_copy(joined, prefix), BYTES(":"));
+    *bytes_copy(end, name) = '\0';
+    return (const char *)joined;
+}
+
+static void take_step(place *self, const path_step *step)
+{
+    cfs_bytes name = arena_copy(&self->memory, step->name);
+    self->parent_kind = self->last.kind;
+    self->last = (path_step){step->kind, step->control, name};
+    if (step->kind == NODE_NAMESPACE)
+        self->space = (const char *)name.ptr;
+    else if (step->kind == NODE_TABLE)
+        self->table = join_table(&self->memory, self->space, name);
+    else if (step->kind == NODE_ROW)
+        self->row = name;
+    else if (step->kind == NODE_LOOSE)
+        self->column = (cfs_column){BYTES(CFS_HIDDEN_FAMILY), name, false};
+    else if (step->kind == NODE_CELL || step->kind == NODE_HISTORY ||
+             (step->kind == NODE_CONTROL && step->control->takes_column))
+        column_split(name, &self->column);
+    else if (step->kind == NODE_VERSION)
+        parse_version(name, &self->timestamp, &self->deleted);
+}
+
+static bool walk_down_to(const filesystem *fs, const node *target, place *self)
+{
+    if (target == fs->root)
+        return true;
+    if (!target->parent || !walk_down_to(fs, target->parent, self))
+        return false;
+    take_step(self, &target->step);
+    return true;
+}
+
+cfs_status place_of(filesystem *fs, const node *self, place *out, cfs_error *err)
+{
+    *out = (place){.last.kind = NODE_ROOT};
+    pthread_mutex_lock(&fs->lock);
+    bool attached = walk_down_to(fs, self, out);
+    pthread_mutex_unlock(&fs->lock);
+    if (!attached)
+        return fail(err, CFS_NOT_FOUND, "it has been removed");
+    return out->memory.failed ? fail_no_memory(err) : CFS_OK;
+}
+
+void place_free(place *self)
+{
+    arena_free(&self->memory);
+}
+
+static path_role role_of(const path_step *step)
+{
+    return step->kind == NODE_ROW ? PATH_ROW : PATH_COLUMN;
+}
+
+static bool is_escaped(const path_step *step)
+{
+    return step->kind == NODE_ROW || step->kind == NODE_CELL || step->kind == NODE_HISTORY ||
+           (step->kind == NODE_CONTROL && step->control->takes_column);
+}
+
+bool step_spell(cfs_buffer *out, const path_step *step)
+{
+    if (is_escaped(step))
+        return path_name_encode(out, step->name, role_of(step));
+    buffer_add(out, step->name);
+    return false;
+}
+
+static bool is_loose_name(cfs_bytes name)
+{
+    return name.ptr[0] == '.' || bytes_end_in(name, '~') || !memchr(name.ptr, ':', name.len);
+}
+
+/* Sets the kind of what a directory's name stands for. */
+static cfs_status classify(const place *parent, cfs_bytes name, path_step *step, cfs_error *err)
+{
+    static const node_kind children[] = {
+        [NODE_ROOT] = NODE_NAMESPACE,     [NODE_NAMESPACE] = NODE_TABLE,
+        [NODE_TABLE] = NODE_ROW,          [NODE_ROW] = NODE_CELL,
+        [NODE_VERSIONS] = NODE_HISTORY,   [NODE_HISTORY] = NODE_VERSION,
+        [NODE_CONTROL_DIR] = NODE_CONTROL};
+    const control *named = control_find(parent->last.kind, name);
+    *step = (path_step){children[parent->last.kind],
+                        parent->last.kind == NODE_CONTROL_DIR ? parent->last.control : NULL, name};
+    if (named)
+        *step = (path_step){named->kind, named, name};
+    else if (step->kind == NODE_CELL && is_loose_name(name))
+        step->kind = NODE_LOOSE;
+    else if (step->kind == NODE_ROW && name.ptr[0] == '.')
+        return fail(err, CFS_INVALID,
+                    "names that start with . are controls here, and .help lists them; for a row "
+                    "key, write the dot as %%2E");
+    else if (step->kind <= NODE_TABLE && memchr(name.ptr, ':', name.len))
+        return fail(err, CFS_INVALID,
+                    "a namespace or table has no colon in its name; a table is the directory "
+                    "NAMESPACE/TABLE");
+    return CFS_OK;
+}
+
+static cfs_status decode(filesystem *fs, const place *parent, path_step *step, place_intent intent,
+                         cfs_buffer *decoded, cfs_error *err)
+{
+    cfs_bytes start;
+    cfs_column column;
+    if (step->kind == NODE_VERSION) {
+        int64_t timestamp;
+        bool deleted;
+        if (!parse_version(step->name, &timestamp, &deleted))
+            return fail(err, CFS_INVALID,
+                        "a version is named by its timestamp; give milliseconds since 1970, as "
+                        "from `date +%%s%%3N`");
+        text_add_integer(decoded, timestamp);
+        buffer_add_text(decoded, deleted ? DELETED_SUFFIX : "");
+    } else if (!is_escaped(step)) {
+        return CFS_OK;
+    } else if (path_name_is_shortened(step->name, &start)) {
+        TRY(long_names_resolve(fs, parent, step->name, role_of(step), intent, decoded, err));
+    } else {
+        path_name_decode(decoded, step->name, role_of(step));
+    }
+    TRY(buffer_status(decoded, err));
+    step->name = buffer_bytes(decoded);
+    if (step->kind == NODE_VERSION || step->kind == NODE_ROW)
+        return CFS_OK;
+    if (bytes_start_with(step->name, BYTES(".")))
+        return fail(err, CFS_INVALID, "a family cannot start with .; choose another name");
+    return column_parse(step->name, &column, err);
+}
+
+cfs_status place_enter(filesystem *fs, place *self, const char *name, place_intent intent,
+                       cfs_error *err)
+{
+    path_step step;
+    cfs_buffer text = {0};
+    cfs_status status = classify(self, bytes_of(name), &step, err);
+    if (status == CFS_OK)
+        status = decode(fs, self, &step, intent, &text, err);
+    if (status == CFS_OK) {
+        take_step(self, &step);
+        text.len = 0;
+        step_spell(&text, &self->last);
+        self->is_alias = !bytes_equal(buffer_bytes(&text), bytes_of(name));
+        status = self->memory.failed ? fail_no_memory(err) : CFS_OK;
+    }
+    cfs_buffer_free(&text);
+    return status == CFS_INVALID && intent == TO_FIND ? CFS_END : status;
+}
+
+cfs_status place_in(filesystem *fs, const node *parent, const char *name, place_intent intent,
+                    place *out, cfs_error *err)
+{
+    TRY(place_of(fs, parent, out, err));
+    return place_enter(fs, out, name, intent, err);
+}
+
+cfs_query place_query(const place *self)
+{
+    node_kind kind = self->last.kind;
+    cfs_query query = {.table = self->table,
+                       .row = self->row,
+                       .columns = &self->column,
+                       .column_count = self->column.family.ptr != NULL};
+    query.with_hidden = kind == NODE_TABLE || kind == NODE_ROW;
+    query.with_deleted = kind == NODE_VERSIONS || kind == NODE_HISTORY || self->deleted;
+    if (kind == NODE_HISTORY || kind == NODE_VERSION)
+        query.max_versions = CFS_UNLIMITED;
+    if (kind == NODE_VERSION) {
+        query.since = query.until = self->timestamp;
+        query.has_until = true;
+    }
+    return query;
+}
+
+cfs_status place_mutate(filesystem *fs, const place *self, cfs_op *ops, size_t count,
+                        cfs_error *err)
+{
+    cfs_mutation mutation = {.table = self->table, .row = self->row, .ops = ops, .op_count = count};
+    return cfs_mutate(fs->store, &mutation, 1, err);
+}
+
+cfs_op place_row_marker(cfs_op_kind kind)
+{
+    return (cfs_op){.kind = kind, .family = BYTES(CFS_HIDDEN_FAMILY)};
+}
+
+cfs_op place_op(const place *self, cfs_op_kind kind)
+{
+    return (cfs_op){.kind = kind,
+                    .form = CFS_FILE,
+                    .family = self->column.family,
+                    .qualifier = self->column.qualifier,
+                    .stamped = self->last.kind == NODE_VERSION,
+                    .timestamp = self->timestamp};
+}

@@ -1,0 +1,53 @@
+/* What a path names in the store. A handler copies it out of the nodes, and
+ * then needs no lock. Threads: one at a time. It must not move once made. */
+#ifndef CFS_FS_PLACE_H
+#define CFS_FS_PLACE_H
+
+#include "fs/node.h"
+#include "store/base/arena.h"
+
+#define DELETED_SUFFIX ".deleted"
+
+typedef struct {
+    path_step last;
+    node_kind parent_kind;
+    bool is_alias; /* It was reached by a spelling that no listing shows. */
+
+    const char *space; /* These are set as far as the path goes. */
+    const char *table; /* With its namespace. */
+    cfs_bytes row;
+    cfs_column column; /* A loose file's is in the hidden family. */
+    int64_t timestamp;
+    bool deleted;
+
+    arena memory;
+} place;
+
+/* CFS_NOT_FOUND if the node's name is gone. Free *out either way. */
+cfs_status place_of(filesystem *fs, const node *self, place *out, cfs_error *err);
+void place_free(place *self);
+
+typedef enum { TO_FIND, TO_CREATE } place_intent;
+
+/* Goes on from a directory to a name in it, which need not exist. A name that
+ * nothing there could have is CFS_END to find, and an error to create. */
+cfs_status place_enter(filesystem *fs, place *self, const char *name, place_intent intent,
+                       cfs_error *err);
+/* place_of, then place_enter. */
+cfs_status place_in(filesystem *fs, const node *parent, const char *name, place_intent intent,
+                    place *out, cfs_error *err);
+
+/* Reads what is in or at the place. It borrows from it. */
+cfs_query place_query(const place *self);
+/* Changes the place's row. */
+cfs_status place_mutate(filesystem *fs, const place *self, cfs_op *ops, size_t count,
+                        cfs_error *err);
+/* The op that makes a row's directory outlast its cells; with CFS_DELETE_COLUMN, ends that. */
+cfs_op place_row_marker(cfs_op_kind kind);
+/* An op on the place's column, and at its version if it has one. */
+cfs_op place_op(const place *self, cfs_op_kind kind);
+
+/* Appends the name that a listing shows for a step. True if it is shortened. */
+bool step_spell(cfs_buffer *out, const path_step *step);
+
+#endif

@@ -1,0 +1,35 @@
+/* Messages between a command and the store's daemon, over a Unix socket in the
+ * store's directory. Each is a type byte, a u32 length and that many bytes.
+ *
+ *     daemon   HELLO          once the store is open
+ *     command  REQUEST        its arguments
+ *     daemon   OUTPUT, NOTE   for stdout and stderr, any number
+ *     daemon   GOODBYE        its process id, if it ends with this command
+ *     daemon   EXIT           the exit status; then the socket closes
+ *
+ * Threads: one sender and one receiver at a time per socket. */
+#ifndef CFS_TOOLS_CHANNEL_H
+#define CFS_TOOLS_CHANNEL_H
+
+#include "store/base/buffer.h"
+
+typedef enum {
+    MESSAGE_HELLO = 1,
+    MESSAGE_REQUEST,
+    MESSAGE_OUTPUT,
+    MESSAGE_NOTE,
+    MESSAGE_GOODBYE,
+    MESSAGE_EXIT
+} message_type;
+
+/* Both give a socket, or -1 with errno set. Only the store's holder may listen. */
+int channel_connect(const char *store_path);
+int channel_listen(const char *store_path);
+void channel_remove(const char *store_path);
+
+/* False once the other side has gone. */
+bool channel_send(int socket, message_type type, cfs_bytes payload);
+bool channel_receive(int socket, message_type *type, cfs_buffer *payload);
+__attribute__((format(printf, 2, 3))) void channel_note(int socket, const char *format, ...);
+
+#endif

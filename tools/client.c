@@ -1,0 +1,170 @@
+#include "tools/client.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "store/base/delay.h"
+#include "tools/channel.h"
+#include "tools/daemon.h"
+
+enum {
+    /* A daemon that is opening or closing the store holds it, and does not answer. */
+    PATIENCE_US = 10 * 1000 * 1000,
+    RETRY_US = 20 * 1000,
+    DAEMON_SOCKET = 3,
+    GOT_HELLO = -1,
+    WENT_AWAY = -2,
+};
+
+/* Prints what the daemon sends until its HELLO, its exit status, or its end. */
+static int relay(client *self)
+{
+    cfs_buffer payload = {0};
+    int outcome = WENT_AWAY;
+    for (message_type type;
+         outcome == WENT_AWAY && channel_receive(self->socket, &type, &payload);) {
+        if (type == MESSAGE_HELLO)
+            outcome = GOT_HELLO;
+        else if (type == MESSAGE_EXIT && payload.len == 1)
+            outcome = payload.ptr[0];
+        else if (type == MESSAGE_GOODBYE && payload.len == sizeof(uint32_t))
+            self->ending_daemon = (pid_t)load_u32(payload.ptr);
+        else if (type == MESSAGE_NOTE)
+            complain(0, "%s", buffer_text(&payload));
+        else if (fwrite(payload.ptr, 1, payload.len, stdout) != payload.len)
+            outcome = complain(EXIT_FAILURE, "cannot write the output: %m");
+    }
+    cfs_buffer_free(&payload);
+    return outcome;
+}
+
+/* Keeps nothing of the caller's: a pipe or terminal that it held would never close. */
+static _Noreturn void become_daemon(const client *self)
+{
+    int socket = fcntl(self->daemon_socket, F_DUPFD, DAEMON_SOCKET + 1),
+        nothing = open("/dev/null", O_RDWR);
+    int messages = memfd_create("cellfs-stderr", 0); /* libfuse says there why a mount failed. */
+    setsid();
+    if (chdir("/") != 0 || dup2(messages, STDERR_FILENO) < 0 || dup2(nothing, STDIN_FILENO) < 0 ||
+        dup2(nothing, STDOUT_FILENO) < 0 || dup3(socket, DAEMON_SOCKET, O_CLOEXEC) < 0)
+        _exit(EXIT_FAILURE);
+    closefrom(DAEMON_SOCKET + 1);
+    exit(daemon_run(self->store.text, &self->options, DAEMON_SOCKET));
+}
+
+static void *run_daemon_thread(void *argument)
+{
+    client *self = argument;
+    daemon_run(self->store.text, &self->options, self->daemon_socket);
+    return NULL;
+}
+
+static cfs_status start_daemon(client *self, cfs_error *err)
+{
+    full_path parent = self->store;
+    if (self->options.create)
+        TRY(locations_make(dirname(parent.text), err));
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)
+        return fail_errno(err, errno, "starting the daemon");
+    self->socket = pair[0];
+    self->daemon_socket = pair[1];
+    self->started_daemon = true;
+
+    sigset_t signals = daemon_signals(), before;
+    pthread_sigmask(SIG_BLOCK, &signals, &before);
+    if (self->start == START_IN_THIS_PROCESS)
+        return worker_start(&self->daemon_thread, "cellfs-daemon", run_daemon_thread, self, err);
+    fflush(NULL);
+    pid_t child = fork();
+    if (child == 0)
+        become_daemon(self);
+    cfs_status status = child < 0 ? fail_errno(err, errno, "starting the daemon") : CFS_OK;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    close(self->daemon_socket);
+    return status;
+}
+
+static void await_exit(pid_t process)
+{
+    int fd = (int)syscall(SYS_pidfd_open, process, 0);
+    if (fd >= 0) {
+        poll(&(struct pollfd){fd, POLLIN, 0}, 1, PATIENCE_US / 1000);
+        close(fd);
+    }
+    waitpid(process, NULL, WNOHANG);
+}
+
+static void disconnect(client *self)
+{
+    close(self->socket);
+    if (self->daemon_thread.running) {
+        sigset_t signals = daemon_signals();
+        worker_join(&self->daemon_thread);
+        /* One that the daemon obeyed is still pending, and must not end us now. */
+        while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0)
+            continue;
+        pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+    }
+    if (self->ending_daemon && self->ending_daemon != getpid())
+        await_exit(self->ending_daemon);
+    self->ending_daemon = 0;
+}
+
+int client_connect(client *self)
+{
+    for (int64_t give_up_us = delay_clock_us() + PATIENCE_US;; usleep(RETRY_US)) {
+        cfs_error err;
+        self->started_daemon = false;
+        self->socket = channel_connect(self->store.text);
+        if (self->socket < 0 && self->start == START_NEVER)
+            return EXIT_FAILURE;
+        if (self->socket < 0 && start_daemon(self, &err) != CFS_OK)
+            return complain(EXIT_FAILURE, "%s", err.message);
+        int outcome = relay(self);
+        if (outcome == GOT_HELLO)
+            return EXIT_SUCCESS;
+        disconnect(self);
+        if (outcome == WENT_AWAY && self->started_daemon)
+            return complain(EXIT_FAILURE, "the daemon died while opening %s", self->store.text);
+        if (outcome != WENT_AWAY && outcome != EXIT_STORE_IS_HELD)
+            return outcome;
+        if (delay_clock_us() > give_up_us)
+            return complain(EXIT_FAILURE,
+                            "another program has the store %s open; try again when it has ended",
+                            self->store.text);
+    }
+}
+
+int client_run(client *self, const cfs_buffer *arguments)
+{
+    if (arguments)
+        channel_send(self->socket, MESSAGE_REQUEST, buffer_bytes(arguments));
+    else
+        shutdown(self->socket, SHUT_WR);
+    int outcome = relay(self);
+    disconnect(self);
+    return outcome >= 0
+               ? outcome
+               : complain(EXIT_FAILURE, "the daemon of %s ended before this command was done",
+                          self->store.text);
+}
+
+int client_run_on_store(const cfs_buffer *arguments, bool create)
+{
+    client self = {.options.create = create, .start = START_IN_BACKGROUND};
+    cfs_error err;
+    if (locations_resolve_store(arguments_get(arguments, "STORE"), &self.store, &err) != CFS_OK)
+        return complain(EXIT_FAILURE, "%s", err.message);
+    int exit_status = client_connect(&self);
+    return exit_status ? exit_status : client_run(&self, arguments);
+}

@@ -1,0 +1,33 @@
+/* A command's side of the daemon: reaching it, starting it if there is none,
+ * and passing on what it says. Call from the only thread, since it may fork. */
+#ifndef CFS_TOOLS_CLIENT_H
+#define CFS_TOOLS_CLIENT_H
+
+#include <sys/types.h>
+
+#include "store/base/thread.h"
+#include "tools/locations.h"
+
+typedef enum { START_NEVER, START_IN_BACKGROUND, START_IN_THIS_PROCESS } daemon_start;
+
+/* Set the first three, and leave the rest zeroed. */
+typedef struct {
+    full_path store;
+    cfs_options options; /* For a daemon that this starts. */
+    daemon_start start;
+
+    int socket, daemon_socket;
+    bool started_daemon;
+    pid_t ending_daemon;
+    worker daemon_thread;
+} client;
+
+/* Returns 0 once the daemon is there, and it then stays until client_run. Else
+ * it has said why, unless START_NEVER found none, and returns the exit status. */
+int client_connect(client *self);
+/* Sends the request (NULL: none after all), prints the answer, and returns the exit status. */
+int client_run(client *self, const cfs_buffer *arguments);
+/* All of a command that needs nothing else of its own: resolves STORE, connects and runs. */
+int client_run_on_store(const cfs_buffer *arguments, bool create);
+
+#endif

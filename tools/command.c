@@ -1,0 +1,31 @@
+#include "tools/command.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "store/base/text.h"
+
+const command *const commands[] = {&mount_command, &unmount_command, &status_command, NULL};
+
+const command *command_find(const char *name)
+{
+    const command *const *known = commands;
+    while (*known && strcmp((*known)->name, name) != 0)
+        known++;
+    return *known;
+}
+
+int complain(int exit_status, const char *format, ...)
+{
+    char text[4096];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    /* A path may hold bytes that a terminal would obey. */
+    for (char *at = text; *at; at++)
+        if (text_is_control((uint8_t)*at) && *at != '\n')
+            *at = '?';
+    fprintf(stderr, "cellfs: %s\n", text);
+    return exit_status;
+}

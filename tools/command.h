@@ -1,0 +1,39 @@
+/* The commands of the cellfs program. Each has a part that runs where it was
+ * typed, and a part that runs in the store's daemon. */
+#ifndef CFS_TOOLS_COMMAND_H
+#define CFS_TOOLS_COMMAND_H
+
+#include "tools/arguments.h"
+
+enum { EXIT_USAGE = 2, MAX_OPERANDS = 4 };
+
+typedef struct job job;
+
+typedef struct {
+    const char *name;
+    char letter;       /* Or 0. */
+    const char *value; /* What the help calls it; NULL if it takes none. */
+    const char *help;
+} command_option;
+
+typedef struct {
+    const char *name, *summary;
+    const char *operands[MAX_OPERANDS]; /* Optional ones are in [brackets]. */
+    const command_option *options;      /* Up to one with no name. */
+    const char *details;
+
+    /* Returns the exit status. The arguments have "command" too. */
+    int (*run)(cfs_buffer *arguments);
+    cfs_status (*serve)(job *work, cfs_error *err);
+} command;
+
+extern const command mount_command, unmount_command, status_command;
+/* Up to a NULL. */
+extern const command *const commands[];
+
+const command *command_find(const char *name);
+
+/* Prints "cellfs: " and the message to stderr, and returns `exit_status`. */
+__attribute__((format(printf, 2, 3))) int complain(int exit_status, const char *format, ...);
+
+#endif

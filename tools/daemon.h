@@ -1,0 +1,55 @@
+/* The one process that has a store open. It serves each command that connects
+ * on a thread of its own, and ends with the last of them; a mount is a command
+ * that lasts until it is unmounted. */
+#ifndef CFS_TOOLS_DAEMON_H
+#define CFS_TOOLS_DAEMON_H
+
+#include <signal.h>
+#include <sys/queue.h>
+
+#include "fs/fs.h"
+#include "store/base/thread.h"
+#include "tools/command.h"
+
+/* Sent in place of an exit status when another process has the store. */
+enum { EXIT_STORE_IS_HELD = 75 };
+
+typedef struct {
+    const char *store_path;
+    cfs_store *store;
+    error_log errors;
+    int stop_fd; /* Turns readable once a signal has asked the daemon to end. */
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    const char *mounted_at; /* NULL unless a mount runs. */
+    uint64_t mounts_ended;
+    int unmount_fd; /* Written to end that mount. */
+
+    LIST_HEAD(, job) jobs; /* The rest is the daemon's own. */
+    int finished_fd;
+} daemon_state;
+
+struct job {
+    daemon_state *daemon;
+    int socket; /* -1 once the command has had its answer. */
+    cfs_buffer arguments;
+    bool is_mount; /* Under the daemon's lock. */
+
+    worker thread;
+    int64_t next_check_us;
+    bool is_finished, is_collectable;
+    int exit_status;
+    LIST_ENTRY(job) link;
+};
+
+/* Opens the store and serves it, starting with the command at `first_socket`,
+ * which also hears of a failure to open. Block the signals in daemon_signals
+ * first. Returns the exit status. */
+int daemon_run(const char *store_path, const cfs_options *options, int first_socket);
+sigset_t daemon_signals(void);
+
+/* Lets the command exit while its job goes on. */
+void job_answer(job *work, int exit_status);
+
+#endif

@@ -1,0 +1,128 @@
+#include "tools/locations.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <mntent.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "fs/fs.h"
+#include "store/base/buffer.h"
+
+static cfs_status copy_path(const char *path, full_path *out, cfs_error *err)
+{
+    if (strlen(path) >= sizeof out->text)
+        return fail_errno(err, ENAMETOOLONG, "%.64s...", path);
+    *bytes_copy(out->text, bytes_of(path)) = '\0';
+    return CFS_OK;
+}
+
+cfs_status locations_resolve(const char *path, full_path *out, cfs_error *err)
+{
+    if (realpath(path, out->text))
+        return CFS_OK;
+    /* A dead mount cannot be looked at, but its parent can. */
+    if ((errno != ENOENT && errno != ENOTCONN) || strcmp(path, ".") == 0)
+        return fail_errno(err, errno, "%s", path);
+    full_path for_parent, for_name;
+    TRY(copy_path(path, &for_parent, err));
+    for_name = for_parent;
+    TRY(locations_resolve(dirname(for_parent.text), out, err));
+
+    const char *name = basename(for_name.text);
+    size_t len = strcmp(out->text, "/") == 0 ? 0 : strlen(out->text);
+    if (strcmp(name, "..") == 0)
+        return fail_errno(err, ENOENT, "%s", path);
+    if (strcmp(name, ".") != 0 && (size_t)snprintf(out->text + len, sizeof out->text - len, "/%s",
+                                                   name) >= sizeof out->text - len)
+        return fail_errno(err, ENAMETOOLONG, "%.64s...", path);
+    return CFS_OK;
+}
+
+bool locations_contain(const char *outer, const char *inner)
+{
+    size_t len = strlen(outer);
+    return strncmp(outer, inner, len) == 0 && (inner[len] == '\0' || inner[len] == '/' || len == 1);
+}
+
+/* Finds the cellfs mount that a resolved path lies in. */
+static bool find_enclosing_mount(const char *path, full_path *directory, full_path *store)
+{
+    FILE *table = setmntent("/proc/self/mounts", "re");
+    struct mntent entry;
+    char line[3 * PATH_MAX];
+    bool found = false;
+    cfs_error ignored;
+    while (table &&
+           getmntent_r(table, &entry, line, sizeof line)) /* A later mount hides earlier ones. */
+        if (locations_contain(entry.mnt_dir, path))
+            found = strcmp(entry.mnt_type, FS_TYPE) == 0 &&
+                    copy_path(entry.mnt_dir, directory, &ignored) == CFS_OK &&
+                    copy_path(entry.mnt_fsname, store, &ignored) == CFS_OK;
+    if (table)
+        endmntent(table);
+    return found;
+}
+
+bool locations_find_mount(const char *directory, full_path *store)
+{
+    full_path top;
+    return find_enclosing_mount(directory, &top, store) && strcmp(top.text, directory) == 0;
+}
+
+cfs_status locations_resolve_store(const char *path, full_path *out, cfs_error *err)
+{
+    full_path top, store;
+    if (strstr(path, "://"))
+        return fail(err, CFS_INVALID, "%s is no directory; this cellfs opens local stores only",
+                    path);
+    TRY(locations_resolve(path, out, err));
+    if (!find_enclosing_mount(out->text, &top, &store))
+        return CFS_OK;
+    if (strcmp(top.text, out->text) != 0)
+        return fail(err, CFS_INVALID, "%s lies within a mount; name the mount itself, %s", path,
+                    top.text);
+    *out = store;
+    return CFS_OK;
+}
+
+cfs_status locations_make(const char *path, cfs_error *err)
+{
+    if (mkdir(path, 0777) == 0 || errno == EEXIST)
+        return CFS_OK;
+    if (errno == ENOENT) {
+        full_path parent;
+        TRY(copy_path(path, &parent, err));
+        TRY(locations_make(dirname(parent.text), err));
+        if (mkdir(path, 0777) == 0 || errno == EEXIST)
+            return CFS_OK;
+    }
+    return fail_errno(err, errno, "cannot make %s", path);
+}
+
+bool locations_mount_is_dead(const char *directory)
+{
+    struct statfs about;
+    return statfs(directory, &about) != 0 && (errno == ENOTCONN || errno == ECONNABORTED);
+}
+
+cfs_status locations_unmount(const char *directory, bool is_dead, cfs_error *err)
+{
+    char *const words[] = {"fusermount3", is_dead ? "-uz" : "-u", "--", (char *)directory, NULL};
+    pid_t child;
+    int outcome, code = posix_spawnp(&child, words[0], NULL, NULL, words, environ);
+    if (code != 0)
+        return fail(err, CFS_IO, "cannot run fusermount3: %s; install the fuse3 package",
+                    strerror(code));
+    if (waitpid(child, &outcome, 0) != child || outcome != 0)
+        return fail(err, CFS_BUSY,
+                    "%s stays mounted; if it is busy, leave it and close its files (`fuser -vm %s` "
+                    "shows who has them)",
+                    directory, directory);
+    return CFS_OK;
+}

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Includes point down only: each directory may include itself, cellfs.h, and those listed here.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+status=0
+while read -r directory allowed; do
+    pattern="^[^:]*:[0-9]+:#include \"(store/cellfs\.h|($directory|${allowed// /|})/[^/]*)\""
+    if grep -nH '^#include "' "$directory"/*.[ch] | grep -Ev "$pattern"; then
+        echo "$directory may include only: $allowed" >&2
+        status=1
+    fi
+done <<'LAYERS'
+store/base store/base
+store/model store/base
+store/lsm store/base store/model
+store/query store/base store/model
+store store/base store/model store/lsm store/query
+fs store/base store/model store/query
+tools store/base store/model store/query fs
+LAYERS
+exit "$status"

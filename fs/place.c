@@ -27,6 +27,12 @@ static const char *join_table(arena *memory, const char *space, cfs_bytes name)
     return (const char *)joined;
 }
 
+static bool names_column(const path_step *step)
+{
+    return step->kind == NODE_CELL || step->kind == NODE_HISTORY ||
+           (step->kind == NODE_CONTROL && step->control && step->control->takes_column);
+}
+
 static void take_step(place *self, const path_step *step)
 {
     cfs_bytes name = arena_copy(&self->memory, step->name);
@@ -40,8 +46,7 @@ static void take_step(place *self, const path_step *step)
         self->row = name;
     else if (step->kind == NODE_LOOSE)
         self->column = (cfs_column){BYTES(CFS_HIDDEN_FAMILY), name, false};
-    else if (step->kind == NODE_CELL || step->kind == NODE_HISTORY ||
-             (step->kind == NODE_CONTROL && step->control->takes_column))
+    else if (names_column(step))
         column_split(name, &self->column);
     else if (step->kind == NODE_VERSION)
         parse_version(name, &self->timestamp, &self->deleted);
@@ -80,8 +85,7 @@ static path_role role_of(const path_step *step)
 
 static bool is_escaped(const path_step *step)
 {
-    return step->kind == NODE_ROW || step->kind == NODE_CELL || step->kind == NODE_HISTORY ||
-           (step->kind == NODE_CONTROL && step->control->takes_column);
+    return step->kind == NODE_ROW || names_column(step);
 }
 
 bool step_spell(cfs_buffer *out, const path_step *step)

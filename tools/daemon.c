@@ -219,7 +219,8 @@ int daemon_run(const char *store_path, const cfs_options *options, int first_soc
         send_exit(first_socket, status == CFS_BUSY ? EXIT_STORE_IS_HELD : EXIT_FAILURE);
         close(first_socket);
     }
-    for (job *work; (work = LIST_FIRST(&self.jobs));) {
+    for (job *work = LIST_FIRST(&self.jobs), *next; work; work = next) {
+        next = LIST_NEXT(work, link);
         worker_join(&work->thread);
         send_goodbye(work->socket);
         if (!closed) {

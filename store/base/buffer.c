@@ -69,3 +69,8 @@ const char *buffer_text(cfs_buffer *buffer)
     *end = '\0';
     return (const char *)buffer->ptr;
 }
+
+void buffer_push_pointer(cfs_buffer *buffer, void *owned)
+{
+    BUFFER_PUSH(buffer, void *, owned);
+}

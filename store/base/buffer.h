@@ -12,6 +12,9 @@
 #define BUFFER_PUSH(buffer, type, ...) \
     buffer_add(buffer, bytes_at((type[]){__VA_ARGS__}, sizeof(type)))
 
+/* The same for a pointer whose ownership passes to the array. Make room first. */
+void buffer_push_pointer(cfs_buffer *buffer, void *owned);
+
 bool buffer_grow(cfs_buffer *buffer, size_t more);
 
 /* Room for `more` bytes at the end, or NULL. The caller then adds to `len`. */

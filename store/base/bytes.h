@@ -10,6 +10,8 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
+/* States an invariant that analysers cannot see. UBSan checks it. */
+#define ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 #define BYTES(literal) ((cfs_bytes){(const uint8_t *)"" literal, sizeof(literal) - 1})
 
 static inline cfs_bytes bytes_at(const void *ptr, size_t len)
@@ -35,6 +37,7 @@ static inline cfs_bytes bytes_first(cfs_bytes bytes, size_t at_most)
 /* Returns the end of the copy. Unlike memcpy, it takes empty bytes at NULL. */
 static inline uint8_t *bytes_copy(void *to, cfs_bytes from)
 {
+    ASSUME(from.ptr || from.len == 0);
     return from.len ? mempcpy(to, from.ptr, from.len) : to;
 }
 
@@ -78,6 +81,7 @@ static inline void store_big_u64(uint8_t *to, uint64_t value)
 static inline size_t bytes_shared(cfs_bytes a, cfs_bytes b)
 {
     size_t limit = MIN(a.len, b.len), at = 0;
+    ASSUME((a.ptr && b.ptr) || limit == 0);
     for (; at + 8 <= limit; at += 8) {
         uint64_t difference = load_u64(a.ptr + at) ^ load_u64(b.ptr + at);
         if (difference)
@@ -92,8 +96,10 @@ static inline size_t bytes_shared(cfs_bytes a, cfs_bytes b)
 static inline int bytes_compare(cfs_bytes a, cfs_bytes b)
 {
     size_t at = bytes_shared(a, b);
-    if (at < a.len && at < b.len)
+    if (at < a.len && at < b.len) {
+        ASSUME(a.ptr && b.ptr);
         return a.ptr[at] < b.ptr[at] ? -1 : 1;
+    }
     return (a.len > b.len) - (a.len < b.len);
 }
 
@@ -116,6 +122,7 @@ static inline bool bytes_end_in(cfs_bytes bytes, uint8_t last)
  * separator. Without one, it moves everything and returns false. */
 static inline bool bytes_cut(cfs_bytes *rest, uint8_t separator, cfs_bytes *head)
 {
+    ASSUME(rest->ptr || rest->len == 0);
     const uint8_t *found = rest->len ? memchr(rest->ptr, separator, rest->len) : NULL;
     *head = bytes_first(*rest, found ? (size_t)(found - rest->ptr) : rest->len);
     *rest = bytes_from(*rest, MIN(head->len + 1, rest->len));

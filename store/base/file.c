@@ -88,8 +88,8 @@ cfs_status directory_numbers(const directory *dir, const char *suffix, cfs_buffe
     cfs_buffer names = {0};
     cfs_status status = directory_names(dir, &names, err);
     for (cfs_bytes rest = buffer_bytes(&names), name; bytes_cut(&rest, '\0', &name);) {
-        uint64_t number = strtoull((const char *)name.ptr, NULL, 10);
-        if (strcmp(file_numbered(number, suffix).text, (const char *)name.ptr) == 0)
+        uint64_t number;
+        if (file_number((const char *)name.ptr, suffix, &number))
             BUFFER_PUSH(numbers, uint64_t, number);
     }
     cfs_buffer_free(&names);
@@ -108,6 +108,12 @@ file_name file_numbered(uint64_t number, const char *suffix)
     file_name name;
     snprintf(name.text, sizeof name.text, "%08" PRIu64 "%s", number, suffix);
     return name;
+}
+
+bool file_number(const char *name, const char *suffix, uint64_t *number)
+{
+    *number = strtoull(name, NULL, 10);
+    return strcmp(file_numbered(*number, suffix).text, name) == 0;
 }
 
 static cfs_status file_failed(const file *f, const char *doing, cfs_error *err)

@@ -38,6 +38,8 @@ cfs_status directory_numbers(const directory *dir, const char *suffix, cfs_buffe
 void directory_remove(const directory *dir, file_name name);
 
 file_name file_numbered(uint64_t number, const char *suffix);
+/* The reverse; false for any other name. */
+bool file_number(const char *name, const char *suffix, uint64_t *number);
 cfs_status file_open(const directory *dir, file_name name, file_mode mode, file *out,
                      cfs_error *err);
 void file_close(file *f); /* Accepts a closed one. */

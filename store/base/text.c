@@ -170,6 +170,6 @@ shown_text text_show(cfs_bytes bytes)
         text_escape(&out, character);
         bytes = bytes_from(bytes, character.len);
     }
-    strcpy(shown.text + out.len, bytes.len ? "..." : "");
+    *bytes_copy(shown.text + out.len, bytes_of(bytes.len ? "..." : "")) = '\0';
     return shown;
 }

@@ -5,6 +5,7 @@
 #include "store/base/text.h"
 #include "store/lsm/catalog_sql.h"
 #include "store/lsm/format.h"
+#include "store/lsm/wal.h"
 #include "store/model/names.h"
 
 enum { APPLICATION_ID = 0x63656C6C /* "cell" */, BUSY_TIMEOUT_MS = 5000, RUNS_KEPT = 1000 };
@@ -38,8 +39,9 @@ static const char schema[] =
 
 static cfs_status refuse_directory(const directory *dir, cfs_bytes found, cfs_error *err)
 {
-    if (memmem(found.ptr, found.len, SST_SUFFIX, strlen(SST_SUFFIX)) ||
-        memmem(found.ptr, found.len, "0.log", 5))
+    const char *name = (const char *)found.ptr;
+    uint64_t number;
+    if (file_number(name, SST_SUFFIX, &number) || file_number(name, WAL_SUFFIX, &number))
         return fail(err, CFS_CORRUPT,
                     "%s holds a store's files, but its " CATALOG_FILE
                     " is missing or empty; restore the store from a copy",

@@ -14,6 +14,7 @@ enum { RETRY_MS = 10000 };
 static cfs_status merge_files(lsm *store, sift_job *job, stack inputs, slice **output,
                               catalog_run *run, cfs_error *err)
 {
+    ASSUME(inputs.count > 0);
     sst_cursor *cursors = malloc(inputs.count * (sizeof *cursors + sizeof(cursor *)));
     if (!cursors)
         return fail_no_memory(err);

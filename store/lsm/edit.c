@@ -18,10 +18,14 @@ void edit_begin(lsm *store, edit *change)
 
 static cfs_status add_change(edit *change, table_state *table, view *changed, cfs_error *err)
 {
-    BUFFER_PUSH(&change->changes, table_change, {table, changed});
-    if (change->changes.failed)
+    table_change *added = (table_change *)(void *)buffer_room(&change->changes, sizeof *added);
+    if (!added) {
         view_release(changed);
-    return buffer_status(&change->changes, err);
+        return fail_no_memory(err);
+    }
+    *added = (table_change){table, changed};
+    change->changes.len += sizeof *added;
+    return CFS_OK;
 }
 
 cfs_status edit_table(edit *change, table_state *table, view **out, cfs_error *err)

@@ -82,7 +82,7 @@ static cfs_status flush_frozen(lsm *store, cfs_error *err)
     cfs_buffer views = {0}, files = {0};
     pthread_mutex_lock(&store->lock);
     for (size_t i = 0; i < state_table_count(store) && buffer_room(&views, sizeof(view *)); i++)
-        BUFFER_PUSH(&views, view *, view_retain(state_table_at(store, i)->view));
+        buffer_push_pointer(&views, view_retain(state_table_at(store, i)->view));
     pthread_mutex_unlock(&store->lock);
 
     cfs_status status = buffer_status(&views, err);

@@ -34,6 +34,13 @@ static uint64_t head_of(const uint8_t *bytes, size_t len)
     return len >= 8 ? head : head & ~(UINT64_MAX >> (8 * len));
 }
 
+/* The rows that a search's next three steps can visit, so that their cache misses overlap. */
+static void prefetch_eighths(const key_list *keys, uint32_t low, uint32_t span)
+{
+    for (uint32_t i = 1; i < 8; i++)
+        __builtin_prefetch(string_at(&keys->rows, low + span * i / 8).ptr + keys->shared_bytes);
+}
+
 /* The first row at or after `row`. */
 static uint32_t find_row(const key_list *keys, cfs_bytes row)
 {
@@ -48,7 +55,9 @@ static uint32_t find_row(const key_list *keys, cfs_bytes row)
     uint64_t head = load_big_u64(padded);
 
     uint32_t low = 0;
-    for (uint32_t span = keys->row_count; span > 0;) {
+    for (uint32_t span = keys->row_count, level = 0; span > 0; level++) {
+        if (level % 3 == 0 && span >= 16)
+            prefetch_eighths(keys, low, span);
         uint32_t half = span / 2;
         cfs_bytes other = string_at(&keys->rows, low + half);
         uint64_t other_head = head_of(other.ptr + shared, other.len - shared);

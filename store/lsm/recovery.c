@@ -16,7 +16,7 @@ static cfs_status load_tables(lsm *store, cfs_error *err)
             buffer_room(&store->tables, sizeof(table_state *)) ? calloc(1, sizeof *table) : NULL;
         if (table) {
             table->view = BUFFER_ITEMS(&views, view *)[i];
-            BUFFER_PUSH(&store->tables, table_state *, table);
+            buffer_push_pointer(&store->tables, table);
         } else {
             view_release(BUFFER_ITEMS(&views, view *)[i]);
             status = fail_no_memory(err);

@@ -45,7 +45,7 @@ static void add_value(cfs_buffer *out, cfs_bytes bytes)
 
 bool json_format_escapes_name(cfs_bytes name)
 {
-    if (!memchr(name.ptr, '%', name.len))
+    if (name.len == 0 || !memchr(name.ptr, '%', name.len))
         return !text_is_utf8(name);
     cfs_buffer decoded[2] = {0};
     for (size_t i = 0, before = SIZE_MAX; name.len < before && text_is_utf8(name); i ^= 1) {

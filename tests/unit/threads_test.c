@@ -1,0 +1,166 @@
+/* Writers, readers and administration at once, in so little memory that
+ * flushes and compactions never stop. */
+#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "store/base/text.h"
+#include "tests/support/support.h"
+
+enum { WRITERS = 4, TRANSFERS = 4000, ACCOUNTS = 500, PADDING_BYTES = 300 };
+
+/* cmocka's assertions are for the main thread, so the others count. */
+typedef struct {
+    cfs_store *store;
+    atomic_uint next_seed, failures;
+    atomic_bool done;
+} bank;
+
+static void expect(bank *shared, bool holds)
+{
+    if (!holds && shared->failures++ == 0)
+        fprintf(stderr, "# the last error was: %s\n", err.message);
+}
+
+static void *transfer(void *argument)
+{
+    bank *shared = argument;
+    random_source random = {++shared->next_seed};
+    for (int i = 0; i < TRANSFERS; i++) {
+        char from[16], to[16];
+        uint64_t padding[PADDING_BYTES / 8];
+        for (size_t j = 0; j < COUNT_OF(padding); j++)
+            padding[j] = random_next(&random);
+        snprintf(from, sizeof from, "%zu", random_below(&random, ACCOUNTS));
+        snprintf(to, sizeof to, "%zu", random_below(&random, ACCOUNTS));
+        cfs_op ops[] = {{CFS_INCREMENT, .family = BYTES("f"), .amount = -i},
+                        {CFS_INCREMENT, .family = BYTES("f"), .amount = i},
+                        {CFS_PUT, .family = BYTES("g"), .value = bytes_at(padding, sizeof padding)},
+                        {CFS_INCREMENT, .family = BYTES("n"), .amount = 1}};
+        cfs_mutation rows[] = {{"t", bytes_of(from), .ops = ops, .op_count = 1},
+                               {"t", bytes_of(to), .ops = ops + 1, .op_count = 3}};
+        expect(shared, cfs_mutate(shared->store, rows, 2, &err) == CFS_OK);
+    }
+    return NULL;
+}
+
+static bool add_up(cfs_store *store, const char *family, bool reverse, int64_t *sum)
+{
+    cfs_column column = {.family = bytes_of(family)};
+    cfs_scan *scan;
+    cfs_cell cell;
+    cfs_status status = cfs_scan_open(
+        store,
+        &(cfs_query){.table = "t", .columns = &column, .column_count = 1, .reverse = reverse},
+        &scan, &err);
+    *sum = 0;
+    for (int64_t number; status == CFS_OK &&
+                         (status = cfs_scan_next(scan, &cell, &err)) == CFS_OK &&
+                         text_to_integer(cell.value, &number);)
+        *sum += number;
+    cfs_scan_close(scan);
+    return status == CFS_END;
+}
+
+static void *audit(void *argument)
+{
+    bank *shared = argument;
+    int64_t sum;
+    for (bool reverse = false; !shared->done; reverse = !reverse)
+        expect(shared, add_up(shared->store, "f", reverse, &sum) && sum == 0);
+    return NULL;
+}
+
+static void *administer(void *argument)
+{
+    static const struct {
+        cfs_verb verb;
+        const char *target, *argument;
+    } steps[] = {
+        {CFS_ALTER_TABLE, "t", "f:VERSIONS=1"},
+        {CFS_CREATE_TABLE, "u", "f"},
+        {CFS_FLUSH, "t", NULL},
+        {CFS_ALTER_TABLE, "t", "f:VERSIONS=3"},
+        {CFS_RENAME_TABLE, "u", "a"},
+        {CFS_COMPACT, "t", NULL},
+        {CFS_DROP_TABLE, "a", NULL},
+        {CFS_MAJOR_COMPACT, "t", NULL},
+    };
+    bank *shared = argument;
+    for (size_t i = 0; !shared->done; i = (i + 1) % COUNT_OF(steps)) {
+        expect(shared, test_admin(shared->store, steps[i].verb, steps[i].target,
+                                  steps[i].argument) == CFS_OK);
+        usleep(20000);
+    }
+    return NULL;
+}
+
+static void readers_see_only_whole_commits(void **state)
+{
+    fixture *test = *state;
+    test->options = (cfs_options){.memory_bytes = CFS_MIN_MEMORY};
+    fixture_reopen(test);
+    OK(test_admin(test->store, CFS_CREATE_TABLE, "t", "OPEN=TRUE f g:VERSIONS=2 n:VERSIONS=1"));
+    bank shared = {.store = test->store};
+    pthread_t threads[WRITERS + 2];
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        assert_int_equal(pthread_create(&threads[i], NULL,
+                                        i < WRITERS    ? transfer
+                                        : i == WRITERS ? audit
+                                                       : administer,
+                                        &shared),
+                         0);
+    for (size_t i = 0; i < COUNT_OF(threads); i++) {
+        shared.done = i >= WRITERS;
+        pthread_join(threads[i], NULL);
+    }
+    assert_int_equal(shared.failures, 0);
+    assert_true(test_stat(test->store, NULL, "flushes") > 10);
+    assert_true(test_stat(test->store, NULL, "compactions") > 0);
+
+    int64_t count;
+    fixture_reopen(test);
+    assert_true(add_up(test->store, "n", false, &count));
+    assert_int_equal(count, WRITERS * TRANSFERS);
+}
+
+enum { SYNCING_WRITERS = 8, SYNCED_PUTS = 25 };
+
+static int slow_fsync(int fd)
+{
+    return usleep(5000);
+}
+
+static void *put_durably(void *argument)
+{
+    bank *shared = argument;
+    for (int i = 0; i < SYNCED_PUTS; i++)
+        expect(shared, test_put(shared->store, "t", "r", "f:", "v") == CFS_OK);
+    return NULL;
+}
+
+static void waiting_commits_share_a_sync(void **state)
+{
+    fixture *test = *state;
+    OK(cfs_close(test->store, &err));
+    test->store = NULL;
+    test->env.fsync = slow_fsync;
+    fixture_reopen(test);
+    OK(test_admin(test->store, CFS_CREATE_TABLE, "t", "f DURABILITY=FSYNC_WAL"));
+    bank shared = {.store = test->store};
+    pthread_t threads[SYNCING_WRITERS];
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, put_durably, &shared), 0);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        pthread_join(threads[i], NULL);
+    assert_int_equal(shared.failures, 0);
+    assert_in_range(test_stat(test->store, NULL, "log_syncs"), SYNCED_PUTS,
+                    SYNCING_WRITERS * SYNCED_PUTS - 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {STORE_TEST(readers_see_only_whole_commits),
+                                       STORE_TEST(waiting_commits_share_a_sync)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -213,6 +213,7 @@ typedef enum {
     CFS_DELETE_COLUMN,  /* These three: up to `timestamp`; unstamped, everything. */
     CFS_DELETE_FAMILY,
     CFS_DELETE_ROW, /* Leaves the hidden family alone. */
+    CFS_ERASE_ROW,  /* Everything in it, hidden or kept, beyond recall. */
 } cfs_op_kind;
 
 /* How a value gets its newline tag, in a family with LINES=TRUE. */

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <libgen.h>
-#include <mntent.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,22 +49,41 @@ bool locations_contain(const char *outer, const char *inner)
     return strncmp(outer, inner, len) == 0 && (inner[len] == '\0' || inner[len] == '/' || len == 1);
 }
 
+/* Takes a field off a line of the mount table. getmntent undoes only some of the kernel's \ooo. */
+static const char *take_field(char **line)
+{
+    char *field = *line ? strsep(line, " ") : "", *to = field;
+    for (const char *from = field; *from; from++, to++) {
+        bool is_escape = from[0] == '\\' && strspn(from + 1, "01234567") >= 3;
+        *to = (char)(is_escape ? (from[1] - '0') << 6 | (from[2] - '0') << 3 | (from[3] - '0')
+                               : *from);
+        from += is_escape ? 3 : 0;
+    }
+    if (to > field)
+        *to = '\0';
+    return field;
+}
+
 /* Finds the cellfs mount that a resolved path lies in. */
 static bool find_enclosing_mount(const char *path, full_path *directory, full_path *store)
 {
-    FILE *table = setmntent("/proc/self/mounts", "re");
-    struct mntent entry;
-    char line[3 * PATH_MAX];
+    FILE *table = fopen("/proc/self/mounts", "re");
+    char *line = NULL;
+    size_t capacity = 0;
     bool found = false;
     cfs_error ignored;
-    while (table &&
-           getmntent_r(table, &entry, line, sizeof line)) /* A later mount hides earlier ones. */
-        if (locations_contain(entry.mnt_dir, path))
-            found = strcmp(entry.mnt_type, FS_TYPE) == 0 &&
-                    copy_path(entry.mnt_dir, directory, &ignored) == CFS_OK &&
-                    copy_path(entry.mnt_fsname, store, &ignored) == CFS_OK;
+    while (table && getline(&line, &capacity, table) > 0) {
+        char *rest = line;
+        const char *source = take_field(&rest), *target = take_field(&rest),
+                   *type = take_field(&rest);
+        if (locations_contain(target, path)) /* A later mount hides earlier ones. */
+            found = strcmp(type, FS_TYPE) == 0 &&
+                    copy_path(target, directory, &ignored) == CFS_OK &&
+                    copy_path(source, store, &ignored) == CFS_OK;
+    }
+    free(line);
     if (table)
-        endmntent(table);
+        fclose(table);
     return found;
 }
 

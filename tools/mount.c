@@ -197,6 +197,11 @@ static int run_unmount(cfs_buffer *arguments)
          connected = !is_dead && client_connect(&self) == 0;
     bool unmounted = locations_unmount(directory.text, is_dead, &err) == CFS_OK;
     int exit_status = connected ? client_run(&self, unmounted ? arguments : NULL) : EXIT_SUCCESS;
+    if (unmounted && !connected && !is_dead)
+        return complain(
+            EXIT_FAILURE,
+            "%s is unmounted, but its daemon was not found in %s and may still be writing",
+            directory.text, self.store.text);
     return unmounted ? exit_status : complain(EXIT_FAILURE, "%s", err.message);
 }
 

@@ -98,6 +98,8 @@ static cfs_status add_family(commit *self, cfs_bytes name, cfs_error *err)
     view *table;
     view_family *added;
     edit_begin(self->store, &change);
+    if (!self->first_new_id)
+        self->first_new_id = self->store->counters.next_id;
     cfs_status status = edit_table(&change, self->table, &table, err);
     if (status == CFS_OK)
         status = edit_add_family(&change, table, &settings, &added, err);
@@ -200,6 +202,27 @@ cfs_status commit_extend(commit *self, const view_family *family, record *added,
     return status;
 }
 
+/* Under write_lock nobody else has made a family since, or written to these. */
+static void drop_new_families(commit *self)
+{
+    edit change;
+    cfs_error ignored; /* At worst an empty family stays. */
+    cfs_status status = CFS_OK;
+    edit_begin(self->store, &change);
+    for (size_t i = 0; i < state_table_count(self->store) && status == CFS_OK; i++) {
+        table_state *table = state_table_at(self->store, i);
+        view *changed = NULL;
+        for (size_t j = view_family_count(table->view); j-- > 0 && status == CFS_OK;) {
+            if (view_family_at(table->view, j)->id < self->first_new_id)
+                continue;
+            status = changed ? CFS_OK : edit_table(&change, table, &changed, &ignored);
+            if (status == CFS_OK)
+                view_remove_family(changed, view_family_at(changed, j));
+        }
+    }
+    edit_end(&change, status, &ignored);
+}
+
 static void recycle(cfs_buffer *buffer)
 {
     if (buffer->failed || buffer->capacity > KEPT_BUFFER_BYTES)
@@ -220,6 +243,8 @@ cfs_status commit_end(commit *self, cfs_status status, cfs_error *err)
         memtable_revoke(BUFFER_ITEMS(&store->added_entries, memtable_entry *)[i]);
     atomic_store_explicit(&store->visible_sequence, store->last_sequence, memory_order_release);
 
+    if (status != CFS_OK && self->first_new_id)
+        drop_new_families(self);
     recycle(&store->log_record);
     recycle(&store->added_entries);
     pthread_mutex_unlock(&store->write_lock);

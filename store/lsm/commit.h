@@ -11,6 +11,7 @@ typedef struct {
     lsm *store;
     cfs_durability durability; /* The strongest so far. */
     uint64_t bytes;
+    uint64_t first_new_id; /* Of the families that it has made; 0 if none. */
 
     /* The row being changed. */
     table_state *table;

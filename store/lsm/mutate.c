@@ -209,6 +209,15 @@ static cfs_status delete_row(commit *write, const cfs_op *op, cfs_error *err)
     return CFS_OK;
 }
 
+static cfs_status erase_row(commit *write, cfs_error *err)
+{
+    const view *table = write->pinned.table;
+    for (size_t i = 0; i < view_family_count(table); i++)
+        TRY(add_marker(write, view_family_at(table, i), KIND_ERASE_FAMILY, (cfs_bytes){0},
+                       INT64_MAX, 0, err));
+    return CFS_OK;
+}
+
 /* In an open table, a family that was never used is simply empty: *out is NULL. */
 static cfs_status find_family(const commit *write, cfs_bytes name, const view_family **out,
                               cfs_error *err)
@@ -253,6 +262,8 @@ static cfs_status apply(commit *write, cfs_op *op, cfs_error *err)
         return delete (write, KIND_DELETE_FAMILY, op, err);
     case CFS_DELETE_ROW:
         return delete_row(write, op, err);
+    case CFS_ERASE_ROW:
+        return erase_row(write, err);
     default:
         return write_version(write, op, err);
     }

@@ -17,6 +17,7 @@ typedef enum {
     KIND_DELETE_COLUMN,  /* Up to its timestamp. */
     KIND_DELETE_FAMILY,  /* Likewise, in every column of the row. */
     KIND_TRIM,           /* Like KIND_DELETE_COLUMN, but what it hides is never kept. */
+    KIND_ERASE_FAMILY,   /* Ends all that came before in the row, kept deleted versions too. */
     KIND_COUNT,
 } record_kind;
 
@@ -55,7 +56,9 @@ static inline record_kind kind_of(unsigned flags)
 
 static inline row_part part_of(unsigned flags)
 {
-    return kind_of(flags) == KIND_DELETE_FAMILY ? PART_FAMILY_MARKERS : PART_COLUMNS;
+    record_kind kind = kind_of(flags);
+    return kind == KIND_DELETE_FAMILY || kind == KIND_ERASE_FAMILY ? PART_FAMILY_MARKERS
+                                                                   : PART_COLUMNS;
 }
 
 static inline record_key key_row_start(cfs_bytes row)

@@ -117,6 +117,12 @@ static fate judge_marker(visibility *judge, const record *next)
 
 fate visibility_judge_marked(visibility *judge, const record *next)
 {
+    if (next->sequence < judge->erased_before)
+        return FATE_GONE;
+    if (kind_of(next->flags) == KIND_ERASE_FAMILY) {
+        judge->erased_before = next->sequence;
+        return FATE_SPENT;
+    }
     if (kind_of(next->flags) != KIND_PUT)
         return judge_marker(judge, next);
 

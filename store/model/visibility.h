@@ -33,6 +33,7 @@ typedef struct {
     int64_t kept_since;     /* Deletes from then on are kept. */
 
     cfs_buffer family_markers, column_markers, version_markers;
+    uint64_t erased_before; /* A sequence number; 0 unless the row was erased. */
     int64_t live_count;
     int64_t last_timestamp; /* Of the column's previous put. */
     uint64_t last_sequence;
@@ -55,7 +56,7 @@ fate visibility_judge_marked(visibility *judge, const record *next);
 static inline void visibility_cross(visibility *judge, key_gap gap)
 {
     if (gap == OTHER_ROW)
-        judge->family_markers.len = 0;
+        judge->erased_before = judge->family_markers.len = 0;
     judge->column_markers.len = judge->version_markers.len = 0;
     judge->live_count = 0;
     judge->last_timestamp = -1;
@@ -64,7 +65,8 @@ static inline void visibility_cross(visibility *judge, key_gap gap)
 /* Whether the column so far has met a marker, and so sequence numbers matter. */
 static inline bool visibility_is_marked(const visibility *judge)
 {
-    return judge->family_markers.len | judge->column_markers.len | judge->version_markers.len;
+    return judge->erased_before | judge->family_markers.len | judge->column_markers.len |
+           judge->version_markers.len;
 }
 
 static inline fate visibility_count_version(visibility *judge, const record *put)

@@ -1,5 +1,5 @@
 /* cfs_move_row: reads a row's history, and in one commit writes it under the
- * new key and deletes it under the old, provided that neither changed meanwhile. */
+ * new key and erases it under the old, provided that neither changed meanwhile. */
 #include <stdlib.h>
 
 #include "store/base/arena.h"
@@ -140,11 +140,9 @@ static cfs_status attempt(move *self, cfs_error *err)
         puts[i] = puts[count - 1 - i];
         puts[count - 1 - i] = newer;
     }
-    cfs_op deletes[] = {{.kind = CFS_DELETE_ROW},
-                        {.kind = CFS_DELETE_FAMILY, .family = BYTES(CFS_HIDDEN_FAMILY)}};
+    cfs_op erase = {.kind = CFS_ERASE_ROW};
     cfs_mutation both[] = {
-        {self->table, self->row, &unchanged[0], 1, deletes, COUNT_OF(deletes),
-         CFS_TABLE_DURABILITY},
+        {self->table, self->row, &unchanged[0], 1, &erase, 1, CFS_TABLE_DURABILITY},
         {self->new_table, self->new_row, &unchanged[1], 1, puts, count, CFS_TABLE_DURABILITY},
     };
     return cfs_mutate(self->store, both, COUNT_OF(both), err);

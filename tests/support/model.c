@@ -160,10 +160,12 @@ void model_apply(model *table, size_t row, size_t family, size_t qualifier, cons
     for (size_t f = 0; f < MODEL_FAMILIES; f++) {
         for (size_t q = 0; q < MODEL_QUALIFIERS; q++) {
             cfs_buffer *column = &table->columns[row][f][q];
-            if (op->kind != CFS_DELETE_ROW &&
+            if (op->kind < CFS_DELETE_ROW &&
                 (f != family || (op->kind != CFS_DELETE_FAMILY && q != qualifier)))
                 continue;
-            if (op->kind == CFS_DELETE_VERSION)
+            if (op->kind == CFS_ERASE_ROW)
+                column->len = 0;
+            else if (op->kind == CFS_DELETE_VERSION)
                 delete_versions(column, exactly, exactly, now);
             else if (op->kind > CFS_DELETE_VERSION)
                 delete_versions(column, 0, op->stamped ? op->timestamp : INT64_MAX, now);

@@ -67,7 +67,8 @@ void workload_batch(workload *self, const model *table, batch *out)
                                         CFS_DELETE_VERSION,
                                         CFS_DELETE_COLUMN,
                                         CFS_DELETE_FAMILY,
-                                        CFS_DELETE_ROW};
+                                        CFS_DELETE_ROW,
+                                        CFS_ERASE_ROW};
     out->count = 1 + below(self, WORKLOAD_MAX_OPS);
     for (size_t i = 0; i < out->count; i++) {
         size_t row = out->places[i][0] = some_row(self),
@@ -79,7 +80,7 @@ void workload_batch(workload *self, const model *table, batch *out)
                        .qualifier = model_qualifier(qualifier),
                        .stamped = one_in(self, 2),
                        .timestamp = some_time(self)};
-        if (op->kind > CFS_DELETE_COLUMN && one_in(self, 2))
+        if (op->kind > CFS_DELETE_COLUMN && !one_in(self, op->kind == CFS_ERASE_ROW ? 6 : 2))
             op->kind = CFS_PUT;
         const cfs_buffer *column = &table->columns[row][family][qualifier];
         for (size_t j = 0; op->kind == CFS_APPEND && j < BUFFER_COUNT(column, model_version); j++)

@@ -90,7 +90,7 @@ cfs_status attributes_read(filesystem *fs, const place *at, const node *known, a
     return status == CFS_NOT_FOUND ? CFS_END : status;
 }
 
-cfs_status attributes_confirm(filesystem *fs, const node *self, cfs_error *err)
+cfs_status attributes_confirm(filesystem *fs, node *self, cfs_error *err)
 {
     pthread_mutex_lock(&fs->lock);
     bool is_known = self->known_to_exist;
@@ -184,7 +184,7 @@ static void outdate_tree(const filesystem *fs, node *self, cfs_buffer *ids)
         return;
     outdate(fs, self, ids);
     self->known_to_exist = false;
-    self->versions_added++;
+
     for (node *child = LIST_FIRST(&self->children); child; child = LIST_NEXT(child, siblings))
         outdate_tree(fs, child, ids);
 }
@@ -205,6 +205,16 @@ void attributes_revoke(filesystem *fs, node *self)
     tell_kernel_and_unlock(fs, &ids);
 }
 
+static void count_family_delete(node *row, const cfs_op *op)
+{
+    for (node *file = LIST_FIRST(&row->children); file; file = LIST_NEXT(file, siblings)) {
+        cfs_column column;
+        bool is_cell = file->step.kind == NODE_CELL && column_split(file->step.name, &column);
+        file->versions_added +=
+            is_cell && (op->kind != CFS_DELETE_FAMILY || bytes_equal(column.family, op->family));
+    }
+}
+
 static void outdate_row(const filesystem *fs, node *row, const cfs_mutation *mutation,
                         cfs_buffer *ids)
 {
@@ -218,6 +228,7 @@ static void outdate_row(const filesystem *fs, node *row, const cfs_mutation *mut
         column_join(&name, op->family, op->qualifier);
         if (op->kind >= CFS_DELETE_FAMILY || name.failed) {
             outdate_tree(fs, row, ids);
+            count_family_delete(row, op);
             continue;
         }
         node *file = is_loose ? node_find(fs, row, NODE_LOOSE, op->qualifier)

@@ -27,7 +27,7 @@ cfs_status attributes_read_file(filesystem *fs, const place *at, attributes *out
 cfs_status attributes_read(filesystem *fs, const place *at, const node *known, attributes *out,
                            cfs_error *err);
 /* Whether the store still has what a node names; CFS_END if not. */
-cfs_status attributes_confirm(filesystem *fs, const node *self, cfs_error *err);
+cfs_status attributes_confirm(filesystem *fs, node *self, cfs_error *err);
 void attributes_from_cell(const cfs_cell *cell, attributes *out);
 
 /* Fills in a stat, and returns how many seconds the kernel may keep it. */

@@ -80,8 +80,10 @@ static cfs_status take_copy(cell_handle *self, cfs_error *err)
     TRY(ok_at_end(status));
     buffer_add(&self->copy, buffer_bytes(&self->suffix));
     self->has_copy = !self->copy.failed;
-    if (self->is_loose)
+    if (self->pending == UNCHANGED) {
+        self->has_version &= versions == self->versions_seen;
         self->versions_seen = versions;
+    }
     return buffer_status(&self->copy, err);
 }
 
@@ -102,8 +104,8 @@ static cfs_status store_version(cell_handle *self, const place *at, cfs_error *e
     pthread_mutex_unlock(&fs->lock);
     if (overtaken && self->pending <= EMPTIED && !self->is_loose)
         return CFS_OK;
-    if (self->has_version && !overtaken && !self->is_loose) {
-        op.stamped = true;
+    if (self->has_version && !overtaken && at->last.kind == NODE_CELL) {
+        op.stamped = op.refreshes = true;
         op.timestamp = self->timestamp;
     }
 
@@ -197,12 +199,13 @@ static cfs_status write_to_copy(cell_handle *self, cfs_bytes bytes, uint64_t off
     return buffer_status(&self->copy, err);
 }
 
-/* A loose file is an ordinary one, so its handles see each other's writes. */
+/* A writer with nothing pending builds on the newest version, as one that takes a
+ * lock expects. A loose file is an ordinary one, so its handles see even more. */
 static cfs_status catch_up(cell_handle *self, cfs_error *err)
 {
-    if (!self->is_loose)
+    if (!self->is_loose && !self->is_writer)
         return CFS_OK;
-    for (cell_handle *other = LIST_FIRST(&self->file->handles); other;
+    for (cell_handle *other = LIST_FIRST(&self->file->handles); other && self->is_loose;
          other = LIST_NEXT(other, siblings))
         if (other != self)
             TRY(commit(other, err));
@@ -350,6 +353,12 @@ cfs_status cell_file_open(filesystem *fs, node *opened, int flags, bool is_new, 
     pthread_mutex_unlock(&file->lock);
     *out = &self->base;
     return CFS_OK;
+}
+
+cfs_status cell_file_refuse_deleted(cfs_error *err)
+{
+    return fail(err, CFS_REFUSED,
+                "a deleted version cannot be changed; copy it to the cell to bring it back");
 }
 
 static cfs_status resize(cell_handle *self, uint64_t size, cfs_error *err)

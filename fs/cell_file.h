@@ -10,7 +10,8 @@
  *  - An appending handle holds only what it adds, and the store joins that to
  *    the newest version, so appenders never lose each other's lines.
  *
- * Threads: any. */
+ * A handle is "overtaken" when its column was changed by another since the handle
+ * last opened, copied or committed it. Threads: any. */
 #ifndef CFS_FS_CELL_FILE_H
 #define CFS_FS_CELL_FILE_H
 
@@ -19,6 +20,7 @@
 /* `flags` are open's. `is_new` means that the store does not have the file. */
 cfs_status cell_file_open(filesystem *fs, node *opened, int flags, bool is_new, handle **out,
                           cfs_error *err);
+cfs_status cell_file_refuse_deleted(cfs_error *err);
 /* `through` is the handle that ftruncate named, or NULL. */
 cfs_status cell_file_truncate(filesystem *fs, node *file, handle *through, uint64_t size,
                               cfs_error *err);

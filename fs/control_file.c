@@ -202,6 +202,7 @@ void control_file_open(fuse_req_t request, node *opened, struct fuse_file_info *
         cfs_query query = place_query(&self->opened_at);
         status = report_open(fs->store, &query, named->report, &self->report, &err);
     }
+    place_unpin(&self->opened_at);
     info->nonseekable = true;
     if (status == CFS_OK) {
         handle_reply_open(request, &self->base, NULL, info);

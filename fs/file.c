@@ -22,8 +22,7 @@ static void open_stored(fuse_req_t request, node *opened, bool is_deleted,
     handle *made;
     cfs_error err;
     if (is_deleted && writes) {
-        error_set(&err, CFS_REFUSED,
-                  "a deleted version cannot be changed; copy it to the cell to bring it back");
+        cell_file_refuse_deleted(&err);
         reply_errno(request, opened, NULL, EACCES, &err);
         return;
     }
@@ -64,7 +63,7 @@ static cfs_status check_creatable(filesystem *fs, const place *at, int flags, cf
     if (!kind_is_stored(at->last.kind))
         return fail(err, CFS_REFUSED,
                     "files belong in a row; the tree is /NAMESPACE/TABLE/ROW/FAMILY:QUALIFIER, and "
-                    "mkdir makes the first three");
+                    "mkdir makes the first three (to change a control, use echo)");
     if (at->deleted)
         return fail(err, CFS_REFUSED,
                     "a deleted version cannot be written; leave out " DELETED_SUFFIX);
@@ -80,8 +79,9 @@ static cfs_status create(filesystem *fs, node *parent, const place *at, int flag
                          struct fuse_entry_param *entry, handle **out, cfs_error *err)
 {
     TRY(check_creatable(fs, at, flags, err));
-    bool is_loose = at->last.kind == NODE_LOOSE;
-    if (is_loose) { /* An ordinary file exists at once. */
+    /* An ordinary file exists at once, and so does one that nobody will write, as flock makes. */
+    bool exists_now = at->last.kind == NODE_LOOSE || (flags & O_ACCMODE) == O_RDONLY;
+    if (exists_now) {
         cfs_op empty = place_op(at, CFS_PUT);
         TRY(place_mutate(fs, at, &empty, 1, err));
     }
@@ -89,7 +89,7 @@ static cfs_status create(filesystem *fs, node *parent, const place *at, int flag
     node *made = attributes_publish_entry(fs, parent, &at->last, at->is_alias, &blank, entry);
     if (!made)
         return fail_no_memory(err);
-    return cell_file_open(fs, made, flags, !is_loose, out, err);
+    return cell_file_open(fs, made, flags, !exists_now, out, err);
 }
 
 static void on_create(fuse_req_t request, fuse_ino_t parent_id, const char *name, mode_t mode,

@@ -9,6 +9,7 @@
 #include "fs/long_names.h"
 #include "fs/operations.h"
 #include "fs/session.h"
+#include "store/base/delay.h"
 
 #define DEVICE "/dev/fuse"
 
@@ -96,6 +97,7 @@ cfs_status fs_mount(cfs_store *store, const fs_options *options, filesystem **ou
                        .gid = getgid(),
                        .mounted_ns = timespec_ns(now),
                        .lock = PTHREAD_MUTEX_INITIALIZER};
+    delay_init_condition(&fs->motion_changed);
     cfs_status status = start(fs, options, err);
     if (status == CFS_OK)
         *out = fs;

@@ -144,8 +144,7 @@ static void on_setattr(fuse_req_t request, fuse_ino_t id, struct stat *wanted, i
     cfs_error err;
     cfs_status status = CFS_OK;
     if (is_deleted && which & FUSE_SET_ATTR_SIZE)
-        status = fail(&err, CFS_REFUSED,
-                      "a deleted version cannot be changed; copy it to the cell to bring it back");
+        status = cell_file_refuse_deleted(&err);
     else if (kind_is_stored(kind) && which & FUSE_SET_ATTR_SIZE)
         status = cell_file_truncate(fs, self, info ? handle_of(info) : NULL,
                                     (uint64_t)wanted->st_size, &err);

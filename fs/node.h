@@ -36,7 +36,9 @@ struct node {
 
     uint64_t inode, lookups;
     struct open_cell *opened; /* While it has handles. */
-    uint32_t versions_added;  /* And deletes. */
+    uint32_t versions_added;  /* Counts the puts and deletes of its column. */
+    uint32_t places;          /* In use below it; see place_exclude. */
+    enum { NOT_MOVING, WAITING_TO_MOVE, MOVING } __attribute__((packed)) motion;
     bool kernel_has_attributes;
     bool known_to_exist;
     /* A directory's, or one that waits for a file's next commit. */

@@ -2,8 +2,11 @@
 
 #include "fs/control.h"
 #include "fs/long_names.h"
+#include "store/base/delay.h"
 #include "store/base/text.h"
 #include "store/query/path_name.h"
+
+enum { HEAD_START_MS = 50 };
 
 static bool parse_version(cfs_bytes name, int64_t *timestamp, bool *deleted)
 {
@@ -52,20 +55,62 @@ static void take_step(place *self, const path_step *step)
         parse_version(name, &self->timestamp, &self->deleted);
 }
 
-static bool walk_down_to(const filesystem *fs, const node *target, place *self)
+static bool walk_down_to(const filesystem *fs, node *target, place *self)
 {
     if (target == fs->root)
         return true;
     if (!target->parent || !walk_down_to(fs, target->parent, self))
         return false;
     take_step(self, &target->step);
+    if (target->step.kind <= NODE_ROW) {
+        self->pinned[target->step.kind - NODE_NAMESPACE] = target;
+        target->places++;
+        target->lookups++;
+    }
     return true;
 }
 
-cfs_status place_of(filesystem *fs, const node *self, place *out, cfs_error *err)
+/* A move that only waits gets a head start, but no more: the places that it
+ * waits for may themselves be waiting for this one. */
+static void await_moves(filesystem *fs, const node *target)
 {
-    *out = (place){.last.kind = NODE_ROOT};
+    bool gave_head_start = false;
+    for (const node *above = target; above;) {
+        if (above->motion == NOT_MOVING || (above->motion == WAITING_TO_MOVE && gave_head_start)) {
+            above = above->parent;
+            continue;
+        }
+        gave_head_start = true;
+        delay_begins();
+        delay_wait(&fs->motion_changed, &fs->lock, HEAD_START_MS);
+        above = target;
+    }
+}
+
+void place_exclude(filesystem *fs, node *moving)
+{
     pthread_mutex_lock(&fs->lock);
+    for (moving->motion = WAITING_TO_MOVE; moving->places > 0;) {
+        delay_begins();
+        delay_wait(&fs->motion_changed, &fs->lock, 1);
+    }
+    moving->motion = MOVING;
+    pthread_mutex_unlock(&fs->lock);
+}
+
+void place_admit(filesystem *fs, node *moved)
+{
+    pthread_mutex_lock(&fs->lock);
+    moved->motion = NOT_MOVING;
+    pthread_cond_broadcast(&fs->motion_changed);
+    pthread_mutex_unlock(&fs->lock);
+}
+
+cfs_status place_of(filesystem *fs, node *self, place *out, cfs_error *err)
+{
+    *out = (place){.last.kind = NODE_ROOT, .fs = fs};
+    pthread_mutex_lock(&fs->lock);
+    await_moves(fs, self);
     bool attached = walk_down_to(fs, self, out);
     pthread_mutex_unlock(&fs->lock);
     if (!attached)
@@ -73,8 +118,22 @@ cfs_status place_of(filesystem *fs, const node *self, place *out, cfs_error *err
     return out->memory.failed ? fail_no_memory(err) : CFS_OK;
 }
 
+void place_unpin(place *self)
+{
+    if (!self->pinned[0])
+        return;
+    pthread_mutex_lock(&self->fs->lock);
+    for (size_t i = 0; i < COUNT_OF(self->pinned) && self->pinned[i]; i++) {
+        self->pinned[i]->places--;
+        node_forget(self->fs, self->pinned[i], 1);
+        self->pinned[i] = NULL;
+    }
+    pthread_mutex_unlock(&self->fs->lock);
+}
+
 void place_free(place *self)
 {
+    place_unpin(self);
     arena_free(&self->memory);
 }
 
@@ -176,8 +235,8 @@ cfs_status place_enter(filesystem *fs, place *self, const char *name, place_inte
     return status == CFS_INVALID && intent == TO_FIND ? CFS_END : status;
 }
 
-cfs_status place_in(filesystem *fs, const node *parent, const char *name, place_intent intent,
-                    place *out, cfs_error *err)
+cfs_status place_in(filesystem *fs, node *parent, const char *name, place_intent intent, place *out,
+                    cfs_error *err)
 {
     TRY(place_of(fs, parent, out, err));
     return place_enter(fs, out, name, intent, err);

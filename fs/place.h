@@ -21,11 +21,20 @@ typedef struct {
     bool deleted;
 
     arena memory;
+    filesystem *fs;
+    node *pinned[NODE_ROW]; /* Its namespace, table and row, which cannot move meanwhile. */
 } place;
 
 /* CFS_NOT_FOUND if the node's name is gone. Free *out either way. */
-cfs_status place_of(filesystem *fs, const node *self, place *out, cfs_error *err);
+cfs_status place_of(filesystem *fs, node *self, place *out, cfs_error *err);
+/* For a place that is kept beyond its request: lets its directories move. */
+void place_unpin(place *self);
 void place_free(place *self);
+
+/* Between a directory's move in the store and that of its node, a place below
+ * it would name the old key. This waits for such places, and holds up new ones. */
+void place_exclude(filesystem *fs, node *moving);
+void place_admit(filesystem *fs, node *moved);
 
 typedef enum { TO_FIND, TO_CREATE } place_intent;
 
@@ -34,8 +43,8 @@ typedef enum { TO_FIND, TO_CREATE } place_intent;
 cfs_status place_enter(filesystem *fs, place *self, const char *name, place_intent intent,
                        cfs_error *err);
 /* place_of, then place_enter. */
-cfs_status place_in(filesystem *fs, const node *parent, const char *name, place_intent intent,
-                    place *out, cfs_error *err);
+cfs_status place_in(filesystem *fs, node *parent, const char *name, place_intent intent, place *out,
+                    cfs_error *err);
 
 /* Reads what is in or at the place. It borrows from it. */
 cfs_query place_query(const place *self);

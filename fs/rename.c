@@ -105,6 +105,9 @@ static cfs_status move(filesystem *fs, rename_end *from, rename_end *to, cfs_err
 
     int64_t timestamp = 0;
     open_cell *source = cell_file_hold(fs, from->known), *target = cell_file_hold(fs, to->known);
+    node *directory = kind_is_directory(from->at.last.kind) ? from->known : NULL;
+    if (directory)
+        place_exclude(fs, directory);
     cell_file_preserve(target);
     cfs_status status = cell_file_settle(source, err);
     if (status == CFS_OK)
@@ -115,6 +118,8 @@ static cfs_status move(filesystem *fs, rename_end *from, rename_end *to, cfs_err
         move_node(fs, from, to);
         cell_file_adopt(source, timestamp);
     }
+    if (directory)
+        place_admit(fs, directory);
     cell_file_let_go(source);
     cell_file_let_go(target);
     return status;
@@ -138,6 +143,8 @@ static void on_rename(fuse_req_t request, fuse_ino_t parent, const char *name,
         status = move(fs, &from, &to, &err);
     /* mv reads EINVAL as a move of a directory into itself, and says so. */
     reply_status(request, to.parent, new_name, status == CFS_INVALID ? CFS_REFUSED : status, &err);
+    tree_let_go(fs, from.known);
+    tree_let_go(fs, to.known);
     place_free(&from.at);
     place_free(&to.at);
 }

@@ -17,6 +17,7 @@ enum {
     MAX_REQUESTS_WHILE_STOPPING = 4096,
     /* Waking a thread costs more than most requests, and they come in runs. */
     POLL_BEFORE_SLEEP_US = 50,
+    RELEASE_KEEPS_TURN_US = 200000,
 };
 
 struct session {
@@ -33,7 +34,8 @@ struct session {
 };
 
 static _Thread_local struct {
-    bool has_turn, keeps_turn;
+    bool has_turn, is_release;
+    int64_t keeps_turn_until_us;
     fuse_req_t interruptible;
 } current;
 
@@ -81,7 +83,9 @@ static void pass_turn(session *self)
 static bool on_delay(void *context)
 {
     session *self = context;
-    if (current.has_turn && !current.keeps_turn)
+    if (current.is_release && current.keeps_turn_until_us == 0)
+        current.keeps_turn_until_us = delay_clock_us() + RELEASE_KEEPS_TURN_US;
+    if (current.has_turn && (!current.is_release || delay_clock_us() > current.keeps_turn_until_us))
         pass_turn(self);
     return !current.interruptible ||
            !(self->stopping || fuse_req_interrupted(current.interruptible));
@@ -117,7 +121,8 @@ static void *serve(void *argument)
     size_t served_while_stopping = 0;
     cfs_on_delay(on_delay, self);
     while ((current.has_turn || take_turn(self)) && receive(self, &request)) {
-        current.keeps_turn = ((const struct fuse_in_header *)request.mem)->opcode == FUSE_RELEASE;
+        current.keeps_turn_until_us = 0;
+        current.is_release = ((const struct fuse_in_header *)request.mem)->opcode == FUSE_RELEASE;
         fuse_session_process_buf(self->fuse, &request);
         current.interruptible = NULL;
         /* Files that were closed before a stop still get their commit. */

@@ -3,7 +3,7 @@
  * One thread has the turn: it reads a request, handles it and reads the next,
  * so requests take effect in order and no thread has to be woken. When a
  * handler is about to wait, or takes long, the store's delay hook passes the
- * turn to another thread. A RELEASE keeps it, since nobody waits for its reply
+ * turn to another thread. A RELEASE keeps it for a moment, since nobody waits for its reply
  * and a later read could overtake it. */
 #ifndef CFS_FS_SESSION_H
 #define CFS_FS_SESSION_H

@@ -31,6 +31,7 @@ struct filesystem {
     int64_t mounted_ns;
 
     pthread_mutex_t lock;
+    pthread_cond_t motion_changed;
     node *root;
     node *detached; /* Lists the nodes whose names are gone. */
     node **buckets;

@@ -9,8 +9,18 @@ node *tree_node_at(filesystem *fs, node *parent, const place *at)
 {
     pthread_mutex_lock(&fs->lock);
     node *found = node_find(fs, parent, at->last.kind, at->last.name);
+    if (found)
+        found->lookups++;
     pthread_mutex_unlock(&fs->lock);
     return found;
+}
+
+void tree_let_go(filesystem *fs, node *known)
+{
+    pthread_mutex_lock(&fs->lock);
+    if (known)
+        node_forget(fs, known, 1);
+    pthread_mutex_unlock(&fs->lock);
 }
 
 void tree_detach(filesystem *fs, node *removed)
@@ -145,6 +155,7 @@ static void remove_name(fuse_req_t request, fuse_ino_t parent_id, const char *na
         if (status == CFS_OK)
             tree_detach(fs, known);
         cell_file_let_go(held);
+        tree_let_go(fs, known);
     }
     reply_status(request, parent, name, status, &err);
     place_free(&at);

@@ -4,8 +4,9 @@
 
 #include "fs/place.h"
 
-/* The node of a place in `parent`, or NULL. The kernel holds it for the request. */
+/* The node of a place in `parent`, or NULL. It lasts until tree_let_go. */
 node *tree_node_at(filesystem *fs, node *parent, const place *at);
+void tree_let_go(filesystem *fs, node *known);
 /* Takes a removed name's node, if any, out of the tree. */
 void tree_detach(filesystem *fs, node *removed);
 /* Whether a file is being made in this directory, which may be NULL. */

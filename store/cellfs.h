@@ -234,6 +234,7 @@ typedef struct {
      * timestamp only if no version is newer. */
     bool stamped;
     int64_t timestamp;
+    bool refreshes; /* Stamped: the version there leaves no trace, and the new one is unstamped. */
     int64_t deleted_at; /* Not 0: puts a version as deleted then, to copy history. */
 
     /* Results, set on success. */

@@ -1,6 +1,8 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "store/base/text.h"
 #include "store/lsm/catalog_sql.h"
@@ -119,6 +121,16 @@ static cfs_status open_or_create(catalog *self, bool create, cfs_error *err)
 {
     struct stat about;
     bool exists = fstatat(self->dir->fd, CATALOG_FILE, &about, 0) == 0;
+    if (exists &&
+        about.st_uid != geteuid()) /* Its owner could not read the files that we would make. */
+        return fail(err, CFS_REFUSED,
+                    "the store %s belongs to user %u; run this as that user, or chown -R the store",
+                    self->dir->path, about.st_uid);
+    if (faccessat(self->dir->fd, ".", W_OK, AT_EACCESS) != 0)
+        return fail_errno(
+            err, errno,
+            "opening a store needs to write in %s, so copy it to where that is possible",
+            self->dir->path);
     if (!exists)
         TRY(check_unused(self->dir, create, err));
     TRY(connect(self, SQLITE_OPEN_READWRITE | (exists ? 0 : SQLITE_OPEN_CREATE), err));

@@ -32,8 +32,7 @@ static void take_turn(lsm *store, const cfs_mutation *mutations, size_t count)
         must_wait = any_is_paused(store, mutations, count);
         if (must_wait) {
             pthread_mutex_unlock(&store->write_lock);
-            delay_begins();
-            pthread_cond_wait(&store->changed, &store->lock);
+            state_wait(store);
         }
         pthread_mutex_unlock(&store->lock);
         if (must_wait)
@@ -71,16 +70,27 @@ static cfs_status pin_table(commit *self, const char *name, cfs_error *err)
                                                 : backend_disabled(self->pinned.table->name, err);
 }
 
+static cfs_status enter_table(commit *self, const char *name, cfs_error *err)
+{
+    bool is_pinned =
+        self->table_name && (name == self->table_name || strcmp(name, self->table_name) == 0);
+    return is_pinned ? CFS_OK : pin_table(self, name, err);
+}
+
+cfs_status commit_expect_row(commit *self, const cfs_mutation *mutation, cfs_error *err)
+{
+    TRY(enter_table(self, mutation->table, err));
+    cfs_durability durability = mutation->durability
+                                    ? mutation->durability
+                                    : (cfs_durability)self->pinned.table->settings.durability;
+    self->durability = MAX(self->durability, durability);
+    return CFS_OK;
+}
+
 cfs_status commit_enter_row(commit *self, const cfs_mutation *mutation, cfs_error *err)
 {
-    if (!self->table_name ||
-        (mutation->table != self->table_name && strcmp(mutation->table, self->table_name) != 0))
-        TRY(pin_table(self, mutation->table, err));
+    TRY(enter_table(self, mutation->table, err));
     const view *table = self->pinned.table;
-    cfs_durability durability =
-        mutation->durability ? mutation->durability : (cfs_durability)table->settings.durability;
-    self->durability = MAX(self->durability, durability);
-    self->logs_row = durability != CFS_SKIP_WAL;
     self->row_is_logged = false;
     self->row = mutation->row;
     self->row_hash = bloom_hash_row(mutation->row);
@@ -159,8 +169,8 @@ static cfs_status add(commit *self, const view_family *family, record *added,
 
     if (!buffer_room(&store->added_entries, sizeof(memtable_entry *)))
         return fail_no_memory(err);
-    memtable_entry *entry =
-        memtable_add(store->active, family->id, added, self->row_hash, base, self->logs_row);
+    memtable_entry *entry = memtable_add(store->active, family->id, added, self->row_hash, base,
+                                         self->durability != CFS_SKIP_WAL);
     if (!entry)
         return fail_no_memory(err);
     BUFFER_PUSH(&store->added_entries, memtable_entry *, entry);
@@ -171,7 +181,7 @@ static cfs_status add(commit *self, const view_family *family, record *added,
                               bytes,
                           memory_order_relaxed);
 
-    if (self->logs_row) {
+    if (self->durability != CFS_SKIP_WAL) {
         log_entry_encode(&store->log_record, family->id, added, self->row_is_logged,
                          base_timestamp);
         self->row_is_logged = true;
@@ -188,8 +198,8 @@ cfs_status commit_extend(commit *self, const view_family *family, record *added,
                          const cfs_cell *base, cfs_error *err)
 {
     record_key base_key = key_version(self->row, added->key.qualifier, base->timestamp);
-    const memtable_entry *entry =
-        memtable_find_put(self->store->active, family->id, &base_key, self->logs_row);
+    const memtable_entry *entry = memtable_find_put(self->store->active, family->id, &base_key,
+                                                    self->durability != CFS_SKIP_WAL);
     if (entry)
         return add(self, family, added, entry, base->timestamp, err);
 

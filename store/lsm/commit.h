@@ -9,7 +9,7 @@
 
 typedef struct {
     lsm *store;
-    cfs_durability durability; /* The strongest so far. */
+    cfs_durability durability; /* The strongest of its rows', or a crash could keep half. */
     uint64_t bytes;
     uint64_t first_new_id; /* Of the families that it has made; 0 if none. */
 
@@ -19,7 +19,7 @@ typedef struct {
     const char *table_name;
     cfs_bytes row;
     uint64_t row_hash;
-    bool logs_row, row_is_logged;
+    bool row_is_logged;
 } commit;
 
 /* Waits for room in memory, and for any paused table among the mutations'. */
@@ -28,6 +28,8 @@ cfs_status commit_begin(lsm *store, const cfs_mutation *mutations, size_t count,
 /* Commits if `status` is CFS_OK. */
 cfs_status commit_end(commit *self, cfs_status status, cfs_error *err);
 
+/* Call for every mutation before entering the first. */
+cfs_status commit_expect_row(commit *self, const cfs_mutation *mutation, cfs_error *err);
 cfs_status commit_enter_row(commit *self, const cfs_mutation *mutation, cfs_error *err);
 /* The family, made now if the table is open. It lasts until the next such call. */
 cfs_status commit_need_family(commit *self, cfs_bytes name, const view_family **out,

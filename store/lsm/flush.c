@@ -179,8 +179,7 @@ cfs_status flush_make_room(lsm *store, cfs_error *err)
             break;
         }
         store->stalls += !counted;
-        delay_begins();
-        pthread_cond_wait(&store->changed, &store->lock);
+        state_wait(store);
     }
     pthread_mutex_unlock(&store->lock);
     return status == CFS_OK ? freeze(store, 0, err) : status;

@@ -241,14 +241,19 @@ static cfs_status write_version(commit *write, cfs_op *op, cfs_error *err)
 {
     const view_family *family;
     TRY(commit_need_family(write, op->family, &family, err));
-    if (op->kind != CFS_PUT)
-        return modify(write, family, op, err);
-    if (op->deleted_at && visibility_needs_trim(&family->settings, KIND_DELETE_VERSION))
+    bool moves = op->stamped && op->refreshes && op->timestamp < write->pinned.now;
+    if ((op->deleted_at || moves) && visibility_needs_trim(&family->settings, KIND_DELETE_VERSION))
         TRY(trim(write, family, (cfs_column){op->family, op->qualifier, false}, err));
-    TRY(put(write, family, op, value_of_put(op, family->settings.lines), err));
-    return op->deleted_at ? add_marker(write, family, KIND_DELETE_VERSION, op->qualifier,
-                                       op->written_at, op->deleted_at, err)
-                          : CFS_OK;
+
+    op->stamped ^= moves;
+    cfs_status status = op->kind == CFS_PUT
+                            ? put(write, family, op, value_of_put(op, family->settings.lines), err)
+                            : modify(write, family, op, err);
+    op->stamped ^= moves;
+    if (status != CFS_OK || !(moves || op->deleted_at))
+        return status;
+    return add_marker(write, family, KIND_DELETE_VERSION, op->qualifier,
+                      moves ? op->timestamp : op->written_at, op->deleted_at, err);
 }
 
 static cfs_status apply(commit *write, cfs_op *op, cfs_error *err)
@@ -340,6 +345,8 @@ cfs_status mutate_rows(backend *base, const cfs_mutation *mutations, size_t coun
     commit write;
     TRY(commit_begin((lsm *)base, mutations, count, &write, err));
     cfs_status status = CFS_OK;
+    for (size_t i = 0; i < count && status == CFS_OK; i++)
+        status = commit_expect_row(&write, &mutations[i], err);
     for (size_t i = 0; i < count && status == CFS_OK; i++)
         status = mutate_row(&write, &mutations[i], err);
     return commit_end(&write, status, err);

@@ -6,7 +6,7 @@
 #include "store/base/text.h"
 #include "store/model/names.h"
 
-enum { INTERRUPT_CHECK_MS = 100 };
+enum { DELAY_REMINDER_MS = 100 };
 
 bool state_has_namespace(const lsm *store, cfs_bytes name)
 {
@@ -86,11 +86,10 @@ view *state_current_view(lsm *store, const table_state *table)
     return current;
 }
 
-cfs_status state_wait(lsm *store, cfs_error *err)
+void state_wait(lsm *store)
 {
-    TRY(delay_check(err));
-    delay_wait(&store->changed, &store->lock, INTERRUPT_CHECK_MS);
-    return CFS_OK;
+    delay_begins();
+    delay_wait(&store->changed, &store->lock, DELAY_REMINDER_MS);
 }
 
 cfs_status state_claim(lsm *store, const char *name, table_state **out, cfs_error *err)
@@ -108,8 +107,7 @@ cfs_status state_claim(lsm *store, const char *name, table_state **out, cfs_erro
         }
         /* Not interruptible: the background would go on giving way to nobody. */
         table->claim_wanted = true;
-        delay_begins();
-        pthread_cond_wait(&store->changed, &store->lock);
+        state_wait(store);
     }
     pthread_cond_broadcast(&store->changed);
     pthread_mutex_unlock(&store->lock);

@@ -120,7 +120,7 @@ void state_unclaim(lsm *store, table_state *table);
 void state_pause(lsm *store, table_state *table);
 
 cfs_status state_check_health(lsm *store, cfs_error *err);
-/* Waits for `changed`, with `lock` held; CFS_INTERRUPTED if the caller gives up. */
-cfs_status state_wait(lsm *store, cfs_error *err);
+/* Waits a while for `changed`, with `lock` held, and tells the delay hook. */
+void state_wait(lsm *store);
 
 #endif

@@ -16,7 +16,7 @@ typedef enum {
     KIND_DELETE_VERSION, /* At its timestamp. */
     KIND_DELETE_COLUMN,  /* Up to its timestamp. */
     KIND_DELETE_FAMILY,  /* Likewise, in every column of the row. */
-    KIND_TRIM,           /* Like KIND_DELETE_COLUMN, but what it hides is never kept. */
+    KIND_TRIM,           /* Like KIND_DELETE_COLUMN, over versions that were surplus. */
     KIND_ERASE_FAMILY,   /* Ends all that came before in the row, kept deleted versions too. */
     KIND_COUNT,
 } record_kind;
@@ -41,7 +41,8 @@ typedef struct {
 typedef struct {
     record_key key;
     uint64_t sequence;
-    int64_t extra; /* A marker: when the delete happened, in ms. A put: its mtime, in ns. */
+    int64_t
+        extra; /* A put: its mtime, in ns. A marker: when it happened, in ms; 0 keeps nothing. */
     cfs_bytes value;
     unsigned flags;
 } record;

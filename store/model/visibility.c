@@ -99,7 +99,7 @@ static fate judge_marker(visibility *judge, const record *next)
     record_kind kind = kind_of(next->flags);
     int64_t timestamp = next->key.timestamp;
     marker added = {next->sequence, 0, timestamp, next->extra,
-                    kind != KIND_TRIM && next->extra >= judge->kept_since};
+                    next->extra != 0 && next->extra >= judge->kept_since};
 
     cfs_buffer *list = kind == KIND_DELETE_FAMILY ? &judge->family_markers : &judge->column_markers;
     if (judge->kept_since == INT64_MAX &&

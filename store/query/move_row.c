@@ -4,6 +4,7 @@
 
 #include "store/base/arena.h"
 #include "store/base/text.h"
+#include "store/model/settings.h"
 
 enum { ATTEMPTS = 100, OP_OVERHEAD_BYTES = 128 };
 
@@ -11,7 +12,7 @@ typedef struct {
     cfs_store *store;
     const char *table, *new_table;
     cfs_bytes row, new_row;
-    cfs_schema *new_schema;
+    cfs_schema *schema, *new_schema; /* NULL within one table. */
 
     arena memory;
     cfs_buffer ops; /* Of cfs_op: the puts, newest first. */
@@ -27,23 +28,35 @@ static cfs_status refuse(const move *self, const cfs_cell *cell, const char *rea
                 SHOWN(self->row), self->new_table, SHOWN(cell->family), reason);
 }
 
+/* False if the table neither has the family nor would make it. */
+static bool find_family(const cfs_schema *schema, cfs_bytes name, cfs_family *out)
+{
+    for (size_t i = 0; i < schema->family_count; i++) {
+        *out = schema->families[i];
+        if (bytes_equal(name, bytes_of(out->name)))
+            return true;
+    }
+    *out = settings_for_family(name, true);
+    return schema->table.open;
+}
+
 static cfs_status check_fit(const move *self, const cfs_cell *cell, cfs_error *err)
 {
     if (!self->new_schema || bytes_equal(cell->family, BYTES(CFS_HIDDEN_FAMILY)))
         return CFS_OK;
-    for (size_t i = 0; i < self->new_schema->family_count; i++) {
-        const cfs_family *family = &self->new_schema->families[i];
-        if (!bytes_equal(cell->family, bytes_of(family->name)))
-            continue;
-        if (cell->deleted_at && !family->keep_deleted)
-            return refuse(self, cell, "keeps no deleted cells", err);
-        if (self->column_versions > family->versions)
-            return refuse(self, cell, "keeps fewer versions", err);
-        bool expires_sooner = family->ttl_seconds != CFS_UNLIMITED &&
-                              cell->expires_at - cell->timestamp > family->ttl_seconds * 1000;
-        return expires_sooner ? refuse(self, cell, "has a shorter TTL", err) : CFS_OK;
-    }
-    return self->new_schema->table.open ? CFS_OK : refuse(self, cell, "does not exist", err);
+    cfs_family old, new;
+    find_family(self->schema, cell->family, &old);
+    if (!find_family(self->new_schema, cell->family, &new))
+        return refuse(self, cell, "does not exist", err);
+    if (cell->deleted_at &&
+        (!new.keep_deleted || new.keep_deleted_seconds < old.keep_deleted_seconds))
+        return refuse(self, cell, "keeps deleted cells for less time, or not at all", err);
+    if (self->column_versions > new.versions)
+        return refuse(self, cell, "keeps fewer versions", err);
+    if (new.ttl_seconds < old.ttl_seconds ||
+        (new.ttl_seconds != CFS_UNLIMITED &&new.min_versions < old.min_versions))
+        return refuse(self, cell, "has a shorter TTL or fewer MIN_VERSIONS", err);
+    return CFS_OK;
 }
 
 /* Turns the previous op, a newer version, into an append to this one where it
@@ -153,16 +166,19 @@ cfs_status cfs_move_row(cfs_store *store, const char *table, cfs_bytes row, cons
 {
     if (row.len == 0 || new_row.len == 0)
         return fail(err, CFS_INVALID, "the row key is empty; give it at least one byte");
-    cfs_schema *new_schema = NULL;
-    if (strcmp(table, new_table) != 0)
-        TRY(cfs_describe(store, new_table, &new_schema, err));
+    cfs_schema *schema = NULL, *new_schema = NULL;
     cfs_status status = CFS_UNMET;
+    if (strcmp(table, new_table) != 0 &&
+        (cfs_describe(store, table, &schema, err) != CFS_OK ||
+         cfs_describe(store, new_table, &new_schema, err) != CFS_OK))
+        status = err->status;
     for (int i = 0; i < ATTEMPTS && status == CFS_UNMET; i++) {
-        move self = {store, table, new_table, row, new_row, .new_schema = new_schema};
+        move self = {store, table, new_table, row, new_row, schema, .new_schema = new_schema};
         status = attempt(&self, err);
         arena_free(&self.memory);
         cfs_buffer_free(&self.ops);
     }
+    free(schema);
     free(new_schema);
     return status == CFS_UNMET
                ? fail(err, CFS_BUSY, "row '%s' keeps changing; move it when its writers are done",

@@ -112,3 +112,66 @@ assert os.read(reader, 99) == b"value\n"' "$R/f:a"
         'for i in {1..5}; do echo flush >"$T/.ctl"; echo major_compact >"$T/.ctl"; done'
     assert_lines "$T/.count" 40000
 }
+
+@test "appends that race a row's rename all land in the row" {
+    echo 'DURABILITY=FSYNC_WAL' >"$T/.schema"
+    py '
+import threading
+table = args[0]
+row = os.open(table + "/r", os.O_RDONLY)
+def append():
+    for _ in range(150):
+        fd = os.open("f:log", os.O_WRONLY | os.O_CREAT | os.O_APPEND, dir_fd=row)
+        os.write(fd, b"x\n")
+        os.close(fd)
+writers = [threading.Thread(target=append) for _ in range(2)]
+for writer in writers:
+    writer.start()
+name, turn = "r", 0
+while any(writer.is_alive() for writer in writers):
+    turn += 1
+    os.rename(f"{table}/{name}", f"{table}/r{turn}")
+    name = f"r{turn}"
+os.rename(f"{table}/{name}", f"{table}/last")' "$T"
+    assert_listing "$T" last
+    assert_equal "$(wc -l <"$T/last/f:log")" 300
+}
+
+@test "descriptors that stay open see each other's commits" {
+    printf 0 >"$R/f:n"
+    py '
+fds = [os.open(args[0], os.O_RDWR) for _ in range(2)]
+for turn in range(8):
+    fd = fds[turn % 2]
+    os.pwrite(fd, b"%d" % (int(os.pread(fd, 9, 0)) + 1), 0)
+    os.fsync(fd)' "$R/f:n"
+    assert_bytes "$R/f:n" 8
+    assert_versions "$R/f:n" 9
+}
+
+@test "flock can make its lock file while another waits for it" {
+    run flock "$R/f:lock" flock --nonblock --conflict-exit-code 7 "$R/f:lock" true
+    assert_failure 7
+}
+
+@test "a change elsewhere does not undo an open truncation or creation" {
+    echo secret >"$R/f:old"
+    exec 7>"$R/f:old" 8>"$R/f:new"
+    echo 'g VERSIONS=3' >"$T/.schema"
+    echo 'delete g' >"$R/.mutate"
+    exec 7>&- 8>&-
+    assert_bytes "$R/f:old" ''
+    assert_bytes "$R/f:new" ''
+}
+
+@test "a descriptor's later write replaces its version with a newer one" {
+    exec 7>>"$R/f:log"
+    echo one >&7
+    local first
+    first=$(versions_of "$R/f:log")
+    sleep 0.01
+    echo two >&7
+    exec 7>&-
+    assert_history "$R/f:log" $'one\ntwo'
+    (($(versions_of "$R/f:log") > first))
+}

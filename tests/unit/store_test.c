@@ -162,6 +162,56 @@ static void a_ticket_fails_once_its_row_has_changed(void **state)
     FAILS(cfs_mutate(test->store, &guarded, 1, &err), CFS_UNMET, "changed meanwhile");
 }
 
+static void a_move_that_would_lose_history_is_refused(void **state)
+{
+    fixture *test = *state;
+    const char *targets[] = {"g", "f:TTL=100 f:KEEP_DELETED_CELLS=TRUE",
+                             "f:KEEP_DELETED_CELLS=TRUE f:KEEP_DELETED_FOR=5", "OPEN=TRUE"};
+    OK(test_admin(test->store, CFS_CREATE_TABLE, "t",
+                  "f:TTL=100 f:MIN_VERSIONS=1 f:KEEP_DELETED_CELLS=TRUE"));
+    OK(test_put(test->store, "t", "r", "f:gone", "x"));
+    OK(test_apply(test->store, "t", "r", "f:gone", &(cfs_op){.kind = CFS_DELETE_COLUMN}));
+    OK(test_apply(test->store, "t", "r", "f:a",
+                  &(cfs_op){.value = BYTES("old"), .stamped = true, .timestamp = 1}));
+    for (size_t i = 0; i < COUNT_OF(targets); i++) {
+        OK(test_admin(test->store, CFS_CREATE_TABLE, "u", targets[i]));
+        FAILS(cfs_move_row(test->store, "t", BYTES("r"), "u", BYTES("r"), &err), CFS_REFUSED,
+              "would lose history");
+        OK(test_admin(test->store, CFS_DROP_EMPTY_TABLE, "u", NULL));
+    }
+    assert_string_equal(HISTORY(test, "t"), "r/f:a=old r/f:gone=x");
+}
+
+static void a_move_into_an_unlogged_table_survives_a_crash(void **state)
+{
+    fixture *test = *state;
+    OK(test_admin(test->store, CFS_CREATE_TABLE, "t", "f"));
+    OK(test_admin(test->store, CFS_CREATE_TABLE, "u", "f DURABILITY=SKIP_WAL"));
+    OK(test_put(test->store, "t", "r", "f:a", "v"));
+    OK(cfs_move_row(test->store, "t", BYTES("r"), "u", BYTES("s"), &err));
+    fixture_crash(test);
+    assert_string_equal(HISTORY(test, "t"), "");
+    assert_string_equal(HISTORY(test, "u"), "s/f:a=v");
+}
+
+static void a_refreshed_version_leaves_no_trace_and_pushes_out_no_other(void **state)
+{
+    fixture *test = *state;
+    cfs_op save = {.value = BYTES("c")};
+    OK(test_admin(test->store, CFS_CREATE_TABLE, "t", "f:VERSIONS=2 f:KEEP_DELETED_CELLS=TRUE"));
+    OK(test_put(test->store, "t", "r", "f:", "a"));
+    OK(test_put(test->store, "t", "r", "f:", "b"));
+    OK(test_apply(test->store, "t", "r", "f:", &save));
+    test_clock_ms += 1000;
+    save = (cfs_op){CFS_APPEND, .value = BYTES("d"), .stamped = true, .timestamp = save.written_at,
+                    .refreshes = true};
+    OK(test_apply(test->store, "t", "r", "f:", &save));
+    assert_int_equal(save.written_at, test_clock_ms);
+    assert_string_equal(HISTORY(test, "t"), "r/f:=cd r/f:=b");
+    fixture_reopen(test);
+    assert_string_equal(HISTORY(test, "t"), "r/f:=cd r/f:=b");
+}
+
 static void limits_are_exact(void **state)
 {
     fixture *test = *state;
@@ -230,6 +280,9 @@ int main(void)
         STORE_TEST(many_appends_take_the_room_of_one_copy),
         STORE_TEST(a_scan_keeps_its_snapshot),
         STORE_TEST(a_ticket_fails_once_its_row_has_changed),
+        STORE_TEST(a_move_that_would_lose_history_is_refused),
+        STORE_TEST(a_move_into_an_unlogged_table_survives_a_crash),
+        STORE_TEST(a_refreshed_version_leaves_no_trace_and_pushes_out_no_other),
         STORE_TEST(limits_are_exact),
         STORE_TEST(an_interrupted_scan_can_go_on),
     };

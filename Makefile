@@ -3,7 +3,7 @@
 # make test    installs what is missing, and runs every test and `make lint`
 # make lint    checks the formatting, and runs the analysers
 # make format  rewrites the C sources as lint wants them
-# make bench-engine, bench-mount   see docs/performance.md
+# make bench-engine, bench-mount, bench-bulk   see docs/performance.md
 
 BUILD ?= build
 CFLAGS ?= -O3 -g -flto=auto -ffat-lto-objects
@@ -12,7 +12,8 @@ MAKEFLAGS += --no-print-directory
 
 # Debian and Ubuntu packages.
 BUILD_PACKAGES = gcc libc6-dev pkg-config fuse3 libfuse3-dev libsqlite3-dev liblz4-dev \
-	libzstd-dev libxxhash-dev libjansson-dev libunistring-dev
+	libzstd-dev libxxhash-dev libjansson-dev libunistring-dev libpcre2-dev libgmp-dev libmd-dev \
+	zlib1g-dev
 LINT_PACKAGES = $(BUILD_PACKAGES) clang-format clang-tidy shellcheck libcmocka-dev librocksdb-dev
 TEST_PACKAGES = $(LINT_PACKAGES) bats bats-assert bats-support sqlite3 jq vim-tiny rsync bzip2 \
 	unicode-data python3 perl procps git
@@ -21,7 +22,7 @@ BENCH_PACKAGES = $(BUILD_PACKAGES) librocksdb-dev
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -I. $(shell pkg-config --cflags fuse3 2>/dev/null)
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wno-unused-parameter
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread
-STORE_LIBS = -lsqlite3 -llz4 -lzstd -ljansson -lunistring -lresolv
+STORE_LIBS = -lsqlite3 -llz4 -lzstd -ljansson -lunistring -lpcre2-8 -lgmp -lmd -lz -lresolv
 SANITIZED = BUILD=build/sanitized \
 	CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
 
@@ -39,7 +40,7 @@ define link
 	@$(COMPILE) $(LDFLAGS) -o $@ $^ $(1)
 endef
 
-.PHONY: all run test test-programs lint format clean bench-engine bench-mount
+.PHONY: all run test test-programs lint format clean bench-engine bench-mount bench-bulk
 .SECONDARY:
 
 all: $(BUILD)/cellfs $(BUILD)/libcellfs.a
@@ -106,6 +107,11 @@ bench-mount:
 	@tools/install-packages.sh $(BUILD_PACKAGES)
 	@$(MAKE) $(JOBS) all $(BUILD)/bench/floorfs $(BUILD)/bench/pathload >&2
 	@tests/bench/mount.sh $(BUILD) $(ROWS)
+
+bench-bulk:
+	@tools/install-packages.sh $(BUILD_PACKAGES) sqlite3 python3
+	@$(MAKE) $(JOBS) all >&2
+	@tests/bench/bulk.sh $(BUILD) $(ROWS)
 
 # `make run` may have left a mount there.
 clean:

@@ -4,6 +4,7 @@
 
 #include "fs/cell_file.h"
 #include "fs/control.h"
+#include "fs/result.h"
 #include "store/query/path_name.h"
 
 enum {
@@ -19,7 +20,7 @@ void attributes_from_cell(const cfs_cell *cell, attributes *out)
     out->size = cell->value.len + cell->tags.newline;
     out->ctime_ns = MIN(cell->timestamp, INT64_MAX / NS_PER_MS) * NS_PER_MS;
     out->mtime_ns = cell->tags.has_mtime ? cell->tags.mtime_ns : out->ctime_ns;
-    out->read_only = cell->deleted_at != 0;
+
     out->expires = cell->expires_at != CFS_UNLIMITED;
     out->in_store = true;
 }
@@ -38,11 +39,11 @@ cfs_status attributes_read_file(filesystem *fs, const place *at, attributes *out
     *out = attributes_blank(fs);
     cfs_scan *scan;
     cfs_cell cell;
-    cfs_status status = cfs_scan_open(fs->store, &query, &scan, err);
+    cfs_status status = result_scan(fs, at, &query, &scan, err);
     if (status == CFS_INVALID) /* No such family. */
         return CFS_END;
     while (status == CFS_OK && (status = cfs_scan_next(scan, &cell, err)) == CFS_OK &&
-           (cell.deleted_at != 0) != at->deleted)
+           at->last.kind == NODE_VERSION && (cell.deleted_at != 0) != at->deleted)
         continue;
     if (status == CFS_OK)
         attributes_from_cell(&cell, out);
@@ -68,8 +69,20 @@ static cfs_status find_directory(filesystem *fs, const place *at, cfs_error *err
         free(schema);
     } else if (at->last.kind == NODE_ROW) {
         cfs_query query = place_query(at);
+        query.keys_only = query.rows_only = true;
+        cfs_scan *scan;
         cfs_cell cell;
-        status = cfs_get(fs->store, &query, &cell, NULL, err);
+        status = result_scan(fs, at, &query, &scan, err);
+        if (status == CFS_OK)
+            status = cfs_scan_next(scan, &cell, err);
+        cfs_scan_close(scan);
+    } else if (at->last.kind == NODE_RESULT ||
+               (at->last.kind == NODE_CONTROL && at->last.control->takes_column &&
+                at->last.control->report)) {
+        report *trial; /* Opening reads nothing, and finds what is wrong with the query. */
+        status = result_report(
+            fs, at, at->last.control ? at->last.control->report : &report_explain, &trial, err);
+        report_close(trial);
     }
     return status;
 }
@@ -79,7 +92,9 @@ cfs_status attributes_read(filesystem *fs, const place *at, const node *known, a
 {
     *out = attributes_blank(fs);
     cfs_status status;
-    if (kind_is_stored(at->last.kind)) {
+    if (at->last.kind == NODE_LOOSE && place_is_in_result(at)) {
+        status = CFS_END;
+    } else if (kind_is_stored(at->last.kind)) {
         status = attributes_read_file(fs, at, out, NULL, err);
     } else {
         status = find_directory(fs, at, err);
@@ -106,15 +121,18 @@ cfs_status attributes_confirm(filesystem *fs, node *self, cfs_error *err)
     return status;
 }
 
-static mode_t mode_of(const path_step *step, const attributes *found)
+static mode_t mode_of(const node *self)
 {
+    const path_step *step = &self->step;
     if (kind_is_directory(step->kind))
         return S_IFDIR | 0755;
     if (step->kind == NODE_CONTROL)
         return S_IFREG | (control_is_readable(step->control) ? 0444U : 0) |
                (step->control->write ? 0200U : 0);
     /* Finding that it cannot give a new file the cell's mode, vim writes in place. */
-    return S_IFREG | (step->kind == NODE_LOOSE ? 0600 : found->read_only ? 0444 : 0644);
+    return S_IFREG | (step->kind == NODE_LOOSE        ? 0600
+                      : node_is_deleted_version(self) ? 0444
+                                                      : 0644);
 }
 
 static struct timespec timespec_of(int64_t ns)
@@ -124,12 +142,18 @@ static struct timespec timespec_of(int64_t ns)
                              rest < 0 ? rest + NS_PER_SECOND : rest};
 }
 
+/* Versions and the contents of results: too many changes bear on them to follow. */
+static bool is_computed(const node *self)
+{
+    return self->step.kind == NODE_VERSION || node_is_in_result(self);
+}
+
 static double publish_locked(filesystem *fs, node *self, const attributes *found, struct stat *out)
 {
     struct timespec mtime = timespec_of(self->has_mtime ? self->mtime_ns : found->mtime_ns);
     *out = (struct stat){
         .st_ino = self->inode,
-        .st_mode = mode_of(&self->step, found),
+        .st_mode = mode_of(self),
         .st_nlink = self->parent || self == fs->root,
         .st_uid = fs->uid,
         .st_gid = fs->gid,
@@ -140,8 +164,8 @@ static double publish_locked(filesystem *fs, node *self, const attributes *found
         .st_mtim = mtime,
         .st_ctim = timespec_of(found->ctime_ns),
     };
-    self->known_to_exist = found->in_store && !found->expires && found->changes == fs->changes &&
-                           self->step.kind != NODE_VERSION;
+    self->known_to_exist =
+        found->in_store && !found->expires && found->changes == fs->changes && !is_computed(self);
     bool lasts = self->known_to_exist && !cell_file_has_writer(self);
     self->kernel_has_attributes |= lasts;
     return !lasts ? 0 : kind_is_directory(self->step.kind) ? DIRECTORY_SECONDS : FILE_SECONDS;
@@ -164,7 +188,7 @@ node *attributes_publish_entry(filesystem *fs, node *parent, const path_step *st
         out->ino = node_id(fs, self);
         out->generation = self->inode;
         out->attr_timeout = publish_locked(fs, self, found, &out->attr);
-        out->entry_timeout = is_alias || step->kind == NODE_VERSION ? 0 : ENTRY_SECONDS;
+        out->entry_timeout = is_alias || is_computed(self) ? 0 : ENTRY_SECONDS;
     }
     pthread_mutex_unlock(&fs->lock);
     return self;

@@ -12,7 +12,7 @@
 typedef struct {
     uint64_t size;
     int64_t mtime_ns, ctime_ns;
-    bool read_only, expires;
+    bool expires;
     bool in_store;    /* Else only an open file makes it exist. */
     uint64_t changes; /* The mount's count before the store was read. */
 } attributes;

@@ -3,6 +3,7 @@
 #include "store/base/text.h"
 
 #define IN(kind) (1U << (kind))
+#define IN_ROWS (IN(NODE_TABLE) | IN(NODE_RESULT))
 #define IN_ANY_DIRECTORY (IN(NODE_CELL) - 1)
 
 static control_reader read_help, read_errors;
@@ -12,10 +13,26 @@ static const control controls[] = {
      .help = "The latest errors, each with its time, path, cause and remedy."},
     {".stats", IN(NODE_ROOT) | IN(NODE_TABLE), NODE_CONTROL, .read = control_read_stats,
      .help = "Sizes and counters, as `name value` lines."},
-    {".count", IN(NODE_TABLE), NODE_CONTROL, .is_report = true, .report = REPORT_COUNT,
+    {".count", IN_ROWS, NODE_CONTROL, .report = &report_count,
      .help = "The number of rows that have cells."},
-    {".keys", IN(NODE_TABLE), NODE_CONTROL, .is_report = true, .report = REPORT_KEYS,
-     .help = "Their names, one a line."},
+    {".sum", IN_ROWS, NODE_CONTROL_DIR, .takes_column = true, .report = &report_sum,
+     .help = ".sum/COLUMN is its exact sum. COLUMN:toLong reads 8-byte counters."},
+    {".min", IN_ROWS, NODE_CONTROL_DIR, .takes_column = true, .report = &report_min,
+     .help = "Likewise its least number,"},
+    {".max", IN_ROWS, NODE_CONTROL_DIR, .takes_column = true, .report = &report_max,
+     .help = "its greatest,"},
+    {".avg", IN_ROWS, NODE_CONTROL_DIR, .takes_column = true, .report = &report_average,
+     .help = "and its average."},
+    {".keys", IN_ROWS, NODE_CONTROL, .report = &report_keys,
+     .help = "The rows' names, one a line."},
+    {".csv", IN_ROWS, NODE_CONTROL, .report = &report_csv,
+     .help = "The rows as CSV, with a header."},
+    {".jsonl", IN_ROWS, NODE_CONTROL, .report = &report_jsonl,
+     .help = "The rows as JSON objects, one a line."},
+    {".cells", IN_ROWS, NODE_CONTROL, .report = &report_cells,
+     .help = "ROW<tab>COLUMN<tab>TIMESTAMP<tab>VALUE, a version a line."},
+    {".explain", IN_ROWS, NODE_CONTROL, .report = &report_explain,
+     .help = "The key ranges that a scan would read."},
     {".put", IN(NODE_TABLE), NODE_CONTROL, .write = control_write_cells, .stops_at_failure = true,
      .help = "Write lines of ROW<tab>COLUMN<tab>[TIMESTAMP<tab>]VALUE; rows are made as needed.\n"
              "Escapes: \\t \\n \\\\ \\xNN."},
@@ -26,13 +43,14 @@ static const control controls[] = {
     {".ctl", IN(NODE_TABLE), NODE_CONTROL, .read = control_read_state,
      .write = control_write_commands, .is_interruptible = true,
      .help = "The table's state. Write flush, compact, major_compact, disable, enable,\n"
-             "truncate, purge or `drop_family F`; the write returns when it is done."},
+             "truncate, purge, `drop_family F` or `restore TIME [KEY]`; the write\n"
+             "returns when it is done."},
     {".versions", IN(NODE_ROW), NODE_VERSIONS,
      .help = ".versions/COLUMN/ has a file for each version, named by its timestamp in ms;\n"
              "a kept deleted one ends in .deleted. Write one to put, remove one to delete."},
     {".key", IN(NODE_ROW), NODE_CONTROL, .read = control_read_key,
      .help = "The row key's exact bytes."},
-    {".json", IN(NODE_ROW), NODE_CONTROL, .is_report = true, .report = REPORT_JSONL,
+    {".json", IN(NODE_ROW), NODE_CONTROL, .report = &report_jsonl,
      .help = "The row as one JSON object, read atomically."},
     {".incr", IN(NODE_ROW), NODE_CONTROL_DIR, .takes_column = true, .read = control_read_counter,
      .write = control_write_counter,
@@ -57,13 +75,24 @@ static const char *const introductions[] = {
     [NODE_HISTORY] =
         "Each file here is a version, named by its timestamp in milliseconds. Write one\nto put at "
         "that time, remove one to delete it, or copy one to the cell to undo.",
+    [NODE_RESULT] =
+        "This is a query's result: a read-only directory of rows. More steps narrow it.",
+    [NODE_STEP] = "Go on with the step's argument; the .help one level up explains it.",
     [NODE_CONTROL_DIR] = "Go on with an argument; the .help one level up explains it.",
 };
 
-const control *control_find(node_kind parent, cfs_bytes name)
+/* A result's rows have only the controls that change nothing, and no history. */
+static bool is_offered(const control *self, node_kind parent, bool in_result)
+{
+    return self->parents & IN(parent) &&
+           !(in_result && (self->write || self->kind == NODE_VERSIONS));
+}
+
+const control *control_find(node_kind parent, bool in_result, cfs_bytes name)
 {
     for (size_t i = 0; name.ptr[0] == '.' && i < COUNT_OF(controls); i++)
-        if (controls[i].parents & IN(parent) && bytes_equal(name, bytes_of(controls[i].name)))
+        if (is_offered(&controls[i], parent, in_result) &&
+            bytes_equal(name, bytes_of(controls[i].name)))
             return &controls[i];
     return NULL;
 }
@@ -75,9 +104,20 @@ static cfs_status read_help(filesystem *fs, const place *at, cfs_buffer *out, cf
     for (size_t i = 0; i < COUNT_OF(controls); i++) {
         const char *label = controls[i].name;
         for (cfs_bytes rest = bytes_of(controls[i].help), line;
-             rest.len && controls[i].parents & IN(at->parent_kind); label = "") {
+             rest.len && is_offered(&controls[i], at->parent_kind, place_is_in_result(at));
+             label = "") {
             bytes_cut(&rest, '\n', &line);
             buffer_printf(out, "%-13s%.*s\n", label, (int)line.len, (const char *)line.ptr);
+        }
+    }
+    if (IN(at->parent_kind) & IN_ROWS) {
+        buffer_add_text(
+            out, "\nQuery steps chain in any order, as in .prefix/2026/.where/f:n=1/.count:\n\n");
+        for (const selection_step *step = selection_steps; step->name; step++) {
+            size_t start = out->len;
+            buffer_printf(out, ".%s%s%s", step->name, step->argument ? "/" : "",
+                          step->argument ? step->argument : "");
+            buffer_printf(out, "%*s%s\n", 18 - (int)(out->len - start), "", step->help);
         }
     }
     buffer_add_text(out,

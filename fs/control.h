@@ -29,8 +29,7 @@ typedef struct control {
     bool takes_column;
 
     control_reader *read; /* For a short text, or else: */
-    bool is_report;
-    report_kind report;
+    const report_type *report;
 
     control_writer *write;
     bool stops_at_failure; /* Its input is one stream, which must get no holes. */
@@ -38,11 +37,11 @@ typedef struct control {
     const char *help;
 } control;
 
-const control *control_find(node_kind parent, cfs_bytes name);
+const control *control_find(node_kind parent, bool in_result, cfs_bytes name);
 
 static inline bool control_is_readable(const control *self)
 {
-    return self->read || self->is_report;
+    return self->read || self->report;
 }
 
 /* In control_row.c. */

@@ -7,12 +7,15 @@
 #include "fs/control.h"
 #include "fs/handle.h"
 #include "fs/reply.h"
+#include "fs/result.h"
 #include "fs/session.h"
 #include "store/base/delay.h"
 #include "store/base/text.h"
 
 /* The longest line is the largest value and keys, with every byte escaped. */
 #define MAX_LINE_BYTES (4 * ((size_t)CFS_MAX_VALUE + 3 * (size_t)CFS_MAX_KEY))
+
+enum { MIN_REFILL_BYTES = 64 << 10 };
 
 typedef struct {
     handle base;
@@ -59,9 +62,9 @@ static cfs_status read_control(handle *base, fuse_req_t request, size_t size, ui
     control_handle *self = (control_handle *)base;
     session_allow_interrupt(request);
     delay_lock(&self->lock);
-    cfs_status status = self->is_complete || self->text.len - self->read_bytes >= size
+    cfs_status status = self->is_complete || self->text.len > self->read_bytes
                             ? CFS_OK
-                            : refill(self, size, err);
+                            : refill(self, MAX(size, MIN_REFILL_BYTES), err);
     cfs_bytes part = bytes_first(bytes_from(buffer_bytes(&self->text), self->read_bytes), size);
     if (status == CFS_OK || part.len) { /* What came before a failure is read first. */
         status = CFS_OK;
@@ -198,10 +201,8 @@ void control_file_open(fuse_req_t request, node *opened, struct fuse_file_info *
                              .is_complete = !control_is_readable(named)};
     handle_register(&self->base, &calls, fs, opened);
     cfs_status status = place_of(fs, opened, &self->opened_at, &err);
-    if (status == CFS_OK && named->is_report) {
-        cfs_query query = place_query(&self->opened_at);
-        status = report_open(fs->store, &query, named->report, &self->report, &err);
-    }
+    if (status == CFS_OK && named->report)
+        status = result_report(fs, &self->opened_at, named->report, &self->report, &err);
     place_unpin(&self->opened_at);
     info->nonseekable = true;
     if (status == CFS_OK) {

@@ -2,7 +2,9 @@
 #include <stdlib.h>
 
 #include "fs/control.h"
+#include "fs/long_names.h"
 #include "store/base/text.h"
+#include "store/query/moment.h"
 #include "store/query/words.h"
 
 typedef cfs_status statement_handler(void *context, const cfs_bytes *words, size_t count,
@@ -87,7 +89,7 @@ cfs_status control_write_schema(filesystem *fs, const place *at, line_source *li
     if (status == CFS_OK && self.settings.len) {
         cfs_command command = {CFS_ALTER_TABLE, at->table, NULL,
                                BUFFER_ITEMS(&self.settings, cfs_setting),
-                               BUFFER_COUNT(&self.settings, cfs_setting)};
+                               .setting_count = BUFFER_COUNT(&self.settings, cfs_setting)};
         status = cfs_admin(fs->store, &command, err);
         if (lines->number > first_line) /* It could be any of them. */
             lines->last.len = 0;
@@ -108,10 +110,44 @@ cfs_status control_read_state(filesystem *fs, const place *at, cfs_buffer *out, 
     return CFS_OK;
 }
 
+typedef struct {
+    filesystem *fs;
+    const place *at;
+} command_target;
+
+typedef cfs_status command_runner(const command_target *target, const cfs_bytes *arguments,
+                                  size_t count, cfs_error *err);
+
+/* A row key, spelled as a listing would. */
+static cfs_status read_key(const command_target *target, cfs_bytes word, cfs_buffer *key,
+                           cfs_error *err)
+{
+    cfs_bytes start;
+    if (path_name_is_shortened(word, &start))
+        return long_names_resolve(target->fs, target->at, word, PATH_ROW, TO_CREATE, key, err);
+    path_name_decode(key, word, PATH_ROW);
+    return word.len ? buffer_status(key, err)
+                    : fail(err, CFS_INVALID, "the row key is empty; give it at least one byte");
+}
+
+static cfs_status restore(const command_target *target, const cfs_bytes *arguments, size_t count,
+                          cfs_error *err)
+{
+    int64_t time;
+    cfs_buffer row = {0};
+    TRY(moment_parse(arguments[0], &time, err));
+    cfs_status status = count > 1 ? read_key(target, arguments[1], &row, err) : CFS_OK;
+    if (status == CFS_OK)
+        status = cfs_restore(target->fs->store, target->at->table, buffer_bytes(&row), time, err);
+    cfs_buffer_free(&row);
+    return status;
+}
+
 static const struct table_command {
-    const char *name, *argument;
+    const char *name, *arguments; /* Those in [brackets] are optional. */
     cfs_verb verb;
     cfs_setting setting;
+    command_runner *run; /* If it is more than the verb. */
 } commands[] = {
     {"flush", .verb = CFS_FLUSH},
     {"compact", .verb = CFS_COMPACT},
@@ -120,7 +156,10 @@ static const struct table_command {
     {"enable", .verb = CFS_ALTER_TABLE, .setting = {NULL, "ENABLED", "TRUE"}},
     {"truncate", .verb = CFS_TRUNCATE},
     {"purge", .verb = CFS_PURGE},
-    {"drop_family", "FAMILY", .verb = CFS_DROP_FAMILY},
+    {"drop_family", " FAMILY", .verb = CFS_DROP_FAMILY},
+    {"split", " [KEY]", .verb = CFS_SPLIT},
+    {"merge", " KEY", .verb = CFS_MERGE},
+    {"restore", " TIME [KEY]", .run = restore},
 };
 
 static cfs_status refuse_command(cfs_bytes word, cfs_error *err)
@@ -134,11 +173,6 @@ static cfs_status refuse_command(cfs_bytes word, cfs_error *err)
     return CFS_INVALID;
 }
 
-typedef struct {
-    cfs_store *store;
-    const char *table;
-} command_target;
-
 static cfs_status run_command(void *context, const cfs_bytes *words, size_t count, cfs_error *err)
 {
     const command_target *target = context;
@@ -147,22 +181,37 @@ static cfs_status run_command(void *context, const cfs_bytes *words, size_t coun
         known++;
     if (known == commands + COUNT_OF(commands))
         return refuse_command(words[0], err);
-    if (count != 1U + (known->argument != NULL))
-        return fail(err, CFS_INVALID, "write `%s%s%s`, and nothing more", known->name,
-                    known->argument ? " " : "", known->argument ? known->argument : "");
-    cfs_command command = {known->verb, target->table, NULL, &known->setting,
-                           known->setting.name != NULL};
-    if (known->argument)
-        TRY(as_name(words[1], &command.argument, err));
-    return cfs_admin(target->store, &command, err);
+    const char *usage = known->arguments ? known->arguments : "";
+    size_t most = 0, optional = 0;
+    for (const char *at = usage; *at; at++) {
+        most += *at == ' ';
+        optional += *at == '[';
+    }
+    if (count - 1 > most || count - 1 < most - optional)
+        return fail(err, CFS_INVALID, "write `%s%s`, and nothing more", known->name, usage);
+    if (known->run)
+        return known->run(target, words + 1, count - 1, err);
+    cfs_command command = {known->verb, target->at->table, NULL, &known->setting,
+                           .setting_count = known->setting.name != NULL};
+    cfs_buffer key = {0};
+    cfs_status status = CFS_OK;
+    if (count > 1)
+        status = strstr(usage, "KEY") ? read_key(target, words[1], &key, err)
+                                      : as_name(words[1], &command.argument, err);
+    command.keys = &(cfs_bytes){key.ptr, key.len};
+    command.key_count = key.len > 0;
+    if (status == CFS_OK)
+        status = cfs_admin(target->fs->store, &command, err);
+    cfs_buffer_free(&key);
+    return status;
 }
 
 cfs_status control_write_commands(filesystem *fs, const place *at, line_source *lines,
                                   cfs_buffer *answer, cfs_error *err)
 {
     arena memory = {0};
-    cfs_status status = for_each_statement(lines, &memory, run_command,
-                                           &(command_target){fs->store, at->table}, err);
+    cfs_status status =
+        for_each_statement(lines, &memory, run_command, &(command_target){fs, at}, err);
     arena_free(&memory);
     return status;
 }

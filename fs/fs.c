@@ -8,6 +8,7 @@
 #include "fs/handle.h"
 #include "fs/long_names.h"
 #include "fs/operations.h"
+#include "fs/result.h"
 #include "fs/session.h"
 #include "store/base/delay.h"
 
@@ -124,6 +125,7 @@ void fs_unmount(filesystem *fs)
     if (fs->fuse)
         fuse_session_destroy(fs->fuse);
     long_names_free(fs);
+    result_forget_ends(fs);
     nodes_free(fs);
     free(fs);
 }

@@ -8,6 +8,7 @@
 #include "fs/long_names.h"
 #include "fs/operations.h"
 #include "fs/reply.h"
+#include "fs/result.h"
 #include "fs/session.h"
 #include "store/base/text.h"
 
@@ -84,7 +85,7 @@ static void add_entry(page *self, node_kind kind, cfs_bytes name, cfs_bytes key,
             keep_key(self->dir, key);
         return;
     }
-    path_step step = {kind, NULL, name};
+    path_step step = {.kind = kind, .name = name};
     self->spelled.len = 0;
     if (step_spell(&self->spelled, &step))
         long_names_remember(self->dir->base.fs, buffer_bytes(&self->spelled), name);
@@ -141,7 +142,7 @@ static void add_column(page *self, node_kind parent, const cfs_cell *cell)
 
 static cfs_status list_cells(page *self, const place *at, cfs_error *err)
 {
-    node_kind kind = at->last.kind;
+    node_kind kind = at->last.kind == NODE_RESULT ? NODE_TABLE : at->last.kind;
     cfs_query query = place_query(at);
     query.keys_only = true;
     query.rows_only = kind == NODE_TABLE;
@@ -151,8 +152,9 @@ static cfs_status list_cells(page *self, const place *at, cfs_error *err)
         query.has_until = true;
         query.until = INT64_MAX - (int64_t)load_big_u64(self->after.ptr);
     } else if (self->after.len) {
-        buffer_add_byte(&self->after, 0);
-        rows.start = buffer_bytes(&self->after);
+        bool descends = kind == NODE_TABLE && at->result.query.reverse;
+        buffer_add(&self->after, bytes_at("", !descends));
+        *(descends ? &rows.stop : &rows.start) = buffer_bytes(&self->after);
         column_split(rows.start, &from);
         query.ranges = &rows;
         query.range_count = kind == NODE_TABLE;
@@ -161,7 +163,7 @@ static cfs_status list_cells(page *self, const place *at, cfs_error *err)
 
     cfs_scan *scan;
     cfs_cell cell;
-    cfs_status status = cfs_scan_open(self->dir->base.fs->store, &query, &scan, err);
+    cfs_status status = result_scan(self->dir->base.fs, at, &query, &scan, err);
     if (status == CFS_INVALID && kind == NODE_HISTORY) /* A family that was never used. */
         return CFS_OK;
     while (status == CFS_OK && !self->is_full &&
@@ -217,7 +219,7 @@ static void read_directory(fuse_req_t request, size_t size, off_t offset,
         status = fail_no_memory(&err);
     if (status == CFS_OK)
         resume(&self);
-    if (status == CFS_OK && at.last.kind != NODE_CONTROL_DIR)
+    if (status == CFS_OK && at.last.kind != NODE_CONTROL_DIR && at.last.kind != NODE_STEP)
         status = at.table ? list_cells(&self, &at, &err) : list_names(&self, &at, &err);
     if (self.after.failed || self.name.failed || self.spelled.failed || dir->keys.failed ||
         dir->key_ends.failed)

@@ -58,8 +58,8 @@ static node *new_node(filesystem *fs, const path_step *step)
 {
     node *self = malloc(sizeof *self + step->name.len);
     if (self) {
-        *self = (node){.step = {step->kind, step->control, {self->first_name, step->name.len}},
-                       .inode = ++fs->last_inode};
+        *self = (node){.step = *step, .inode = ++fs->last_inode};
+        self->step.name.ptr = self->first_name;
         bytes_copy(self->first_name, step->name);
     }
     return self;
@@ -154,6 +154,7 @@ void node_move(filesystem *fs, node *self, node *parent, const path_step *step)
     LIST_REMOVE(self, siblings);
     free_name(self);
     bytes_copy(name, step->name);
-    self->step = (path_step){step->kind, step->control, {name, step->name.len}};
+    self->step = *step;
+    self->step.name.ptr = name;
     attach(fs, self, parent);
 }

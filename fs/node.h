@@ -5,6 +5,7 @@
 #define CFS_FS_NODE_H
 
 #include "fs/state.h"
+#include "store/query/selection.h"
 
 typedef enum {
     NODE_ROOT,
@@ -14,6 +15,8 @@ typedef enum {
     NODE_VERSIONS,    /* R/.versions */
     NODE_HISTORY,     /* R/.versions/COL */
     NODE_CONTROL_DIR, /* A control name that takes an argument, such as R/.incr */
+    NODE_STEP,        /* A query step that takes one, such as T/.where */
+    NODE_RESULT,      /* The rows that a step and those before it select. */
     NODE_CELL,        /* This and the rest are files. */
     NODE_LOOSE,
     NODE_VERSION,
@@ -24,6 +27,7 @@ typedef enum {
 typedef struct {
     node_kind kind;
     const struct control *control;
+    const selection_step *query_step;
     cfs_bytes name;
 } path_step;
 
@@ -61,6 +65,14 @@ static inline bool kind_is_stored(node_kind kind)
 static inline bool node_is_deleted_version(const node *self)
 {
     return self->step.kind == NODE_VERSION && memchr(self->step.name.ptr, '.', self->step.name.len);
+}
+
+/* Whether it is a row or a cell of a query's result. */
+static inline bool node_is_in_result(const node *self)
+{
+    const node *row = self->step.kind == NODE_CELL ? self->parent : self;
+    return row && row->step.kind == NODE_ROW && row->parent &&
+           row->parent->step.kind == NODE_RESULT;
 }
 
 /* These two need no lock. */

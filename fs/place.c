@@ -6,7 +6,7 @@
 #include "store/base/text.h"
 #include "store/query/path_name.h"
 
-enum { HEAD_START_MS = 50 };
+enum { HEAD_START_MS = 50, MAX_QUERY_STEPS = 200 };
 
 static bool parse_version(cfs_bytes name, int64_t *timestamp, bool *deleted)
 {
@@ -40,8 +40,11 @@ static void take_step(place *self, const path_step *step)
 {
     cfs_bytes name = arena_copy(&self->memory, step->name);
     self->parent_kind = self->last.kind;
-    self->last = (path_step){step->kind, step->control, name};
-    if (step->kind == NODE_NAMESPACE)
+    self->last = *step;
+    self->last.name = name;
+    if (step->kind == NODE_RESULT)
+        BUFFER_PUSH(&self->steps, path_step, self->last);
+    else if (step->kind == NODE_NAMESPACE)
         self->space = (const char *)name.ptr;
     else if (step->kind == NODE_TABLE)
         self->table = join_table(&self->memory, self->space, name);
@@ -62,7 +65,7 @@ static bool walk_down_to(const filesystem *fs, node *target, place *self)
     if (!target->parent || !walk_down_to(fs, target->parent, self))
         return false;
     take_step(self, &target->step);
-    if (target->step.kind <= NODE_ROW) {
+    if (target->step.kind <= NODE_ROW && !place_is_in_result(self)) {
         self->pinned[target->step.kind - NODE_NAMESPACE] = target;
         target->places++;
         target->lookups++;
@@ -106,6 +109,21 @@ void place_admit(filesystem *fs, node *moved)
     pthread_mutex_unlock(&fs->lock);
 }
 
+static cfs_status add_steps(place *self, size_t first, cfs_error *err)
+{
+    if (self->memory.failed || self->steps.failed)
+        return fail_no_memory(err);
+    if (BUFFER_COUNT(&self->steps, path_step) > MAX_QUERY_STEPS)
+        return fail(err, CFS_INVALID, "a query has at most %d steps; join some in one .filter",
+                    MAX_QUERY_STEPS);
+    for (size_t i = first; i < BUFFER_COUNT(&self->steps, path_step); i++) {
+        const path_step *step = &BUFFER_ITEMS(&self->steps, path_step)[i];
+        TRY(selection_add(&self->result, step->query_step, step->name, err));
+    }
+    self->result.query.table = self->table;
+    return CFS_OK;
+}
+
 cfs_status place_of(filesystem *fs, node *self, place *out, cfs_error *err)
 {
     *out = (place){.last.kind = NODE_ROOT, .fs = fs};
@@ -115,7 +133,7 @@ cfs_status place_of(filesystem *fs, node *self, place *out, cfs_error *err)
     pthread_mutex_unlock(&fs->lock);
     if (!attached)
         return fail(err, CFS_NOT_FOUND, "it has been removed");
-    return out->memory.failed ? fail_no_memory(err) : CFS_OK;
+    return add_steps(out, 0, err);
 }
 
 void place_unpin(place *self)
@@ -134,6 +152,8 @@ void place_unpin(place *self)
 void place_free(place *self)
 {
     place_unpin(self);
+    selection_free(&self->result);
+    cfs_buffer_free(&self->steps);
     arena_free(&self->memory);
 }
 
@@ -164,15 +184,23 @@ static bool is_loose_name(cfs_bytes name)
 static cfs_status classify(const place *parent, cfs_bytes name, path_step *step, cfs_error *err)
 {
     static const node_kind children[] = {
-        [NODE_ROOT] = NODE_NAMESPACE,     [NODE_NAMESPACE] = NODE_TABLE,
-        [NODE_TABLE] = NODE_ROW,          [NODE_ROW] = NODE_CELL,
-        [NODE_VERSIONS] = NODE_HISTORY,   [NODE_HISTORY] = NODE_VERSION,
-        [NODE_CONTROL_DIR] = NODE_CONTROL};
-    const control *named = control_find(parent->last.kind, name);
-    *step = (path_step){children[parent->last.kind],
-                        parent->last.kind == NODE_CONTROL_DIR ? parent->last.control : NULL, name};
+        [NODE_ROOT] = NODE_NAMESPACE,      [NODE_NAMESPACE] = NODE_TABLE,
+        [NODE_TABLE] = NODE_ROW,           [NODE_ROW] = NODE_CELL,
+        [NODE_VERSIONS] = NODE_HISTORY,    [NODE_HISTORY] = NODE_VERSION,
+        [NODE_CONTROL_DIR] = NODE_CONTROL, [NODE_STEP] = NODE_RESULT,
+        [NODE_RESULT] = NODE_ROW};
+    const path_step *above = &parent->last;
+    const control *named = control_find(above->kind, place_is_in_result(parent), name);
+    *step = (path_step){.kind = children[above->kind], .name = name};
+    const selection_step *query_step = step->kind == NODE_ROW && name.ptr[0] == '.'
+                                           ? selection_find_step(bytes_from(name, 1))
+                                           : NULL;
     if (named)
-        *step = (path_step){named->kind, named, name};
+        *step = (path_step){named->kind, named, NULL, name};
+    else if (query_step)
+        *step = (path_step){query_step->argument ? NODE_STEP : NODE_RESULT, NULL, query_step, name};
+    else if (above->kind == NODE_CONTROL_DIR || above->kind == NODE_STEP)
+        *step = (path_step){step->kind, above->control, above->query_step, name};
     else if (step->kind == NODE_CELL && is_loose_name(name))
         step->kind = NODE_LOOSE;
     else if (step->kind == NODE_ROW && name.ptr[0] == '.')
@@ -221,6 +249,10 @@ cfs_status place_enter(filesystem *fs, place *self, const char *name, place_inte
 {
     path_step step;
     cfs_buffer text = {0};
+    size_t step_count = BUFFER_COUNT(&self->steps, path_step);
+    if (intent == TO_CREATE)
+        TRY(place_check_writable(self, err));
+    bool is_argument = self->last.kind == NODE_CONTROL_DIR;
     cfs_status status = classify(self, bytes_of(name), &step, err);
     if (status == CFS_OK)
         status = decode(fs, self, &step, intent, &text, err);
@@ -229,10 +261,11 @@ cfs_status place_enter(filesystem *fs, place *self, const char *name, place_inte
         text.len = 0;
         step_spell(&text, &self->last);
         self->is_alias = !bytes_equal(buffer_bytes(&text), bytes_of(name));
-        status = self->memory.failed ? fail_no_memory(err) : CFS_OK;
     }
     cfs_buffer_free(&text);
-    return status == CFS_INVALID && intent == TO_FIND ? CFS_END : status;
+    if (status == CFS_INVALID && intent == TO_FIND && !is_argument)
+        return CFS_END;
+    return status == CFS_OK ? add_steps(self, step_count, err) : status;
 }
 
 cfs_status place_in(filesystem *fs, node *parent, const char *name, place_intent intent, place *out,
@@ -260,9 +293,22 @@ cfs_query place_query(const place *self)
     return query;
 }
 
+cfs_status place_check_writable(const place *self, cfs_error *err)
+{
+    return place_is_in_result(self) ? place_refuse_result(err) : CFS_OK;
+}
+
+cfs_status place_refuse_result(cfs_error *err)
+{
+    return fail(err, CFS_READ_ONLY,
+                "a query's result can only be read; change the row in the table itself, for which "
+                ".keys lists the names");
+}
+
 cfs_status place_mutate(filesystem *fs, const place *self, cfs_op *ops, size_t count,
                         cfs_error *err)
 {
+    TRY(place_check_writable(self, err));
     cfs_mutation mutation = {.table = self->table, .row = self->row, .ops = ops, .op_count = count};
     return cfs_mutate(fs->store, &mutation, 1, err);
 }

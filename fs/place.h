@@ -20,6 +20,9 @@ typedef struct {
     int64_t timestamp;
     bool deleted;
 
+    cfs_buffer steps; /* Of path_step: the query's, in order. */
+    selection result; /* What they select. */
+
     arena memory;
     filesystem *fs;
     node *pinned[NODE_ROW]; /* Its namespace, table and row, which cannot move meanwhile. */
@@ -46,8 +49,16 @@ cfs_status place_enter(filesystem *fs, place *self, const char *name, place_inte
 cfs_status place_in(filesystem *fs, node *parent, const char *name, place_intent intent, place *out,
                     cfs_error *err);
 
-/* Reads what is in or at the place. It borrows from it. */
+static inline bool place_is_in_result(const place *self)
+{
+    return self->steps.len > 0;
+}
+
+/* Reads what is in or at the place, but for any query steps. It borrows from it. */
 cfs_query place_query(const place *self);
+/* CFS_READ_ONLY in a query's result. */
+cfs_status place_check_writable(const place *self, cfs_error *err);
+cfs_status place_refuse_result(cfs_error *err);
 /* Changes the place's row. */
 cfs_status place_mutate(filesystem *fs, const place *self, cfs_op *ops, size_t count,
                         cfs_error *err);

@@ -97,6 +97,7 @@ static void move_node(filesystem *fs, const rename_end *from, const rename_end *
 
 static cfs_status move(filesystem *fs, rename_end *from, rename_end *to, cfs_error *err)
 {
+    TRY(place_check_writable(&from->at, err));
     TRY(check_kinds(from->at.last.kind, to->at.last.kind, err));
     from->known = tree_node_at(fs, from->parent, &from->at);
     to->known = tree_node_at(fs, to->parent, &to->at);

@@ -26,6 +26,7 @@ struct filesystem {
     struct fuse_session *fuse;
     struct session *session;
     struct long_names *long_names;
+    struct result_ends *result_ends;
     uid_t uid;
     gid_t gid;
     int64_t mounted_ns;

@@ -53,8 +53,10 @@ static cfs_status make_directory(filesystem *fs, const place *at, cfs_error *err
         return cfs_admin(fs->store,
                          &(cfs_command){.verb = CFS_CREATE_NAMESPACE, .target = at->space}, err);
     case NODE_TABLE:
-        return cfs_admin(fs->store,
-                         &(cfs_command){CFS_CREATE_TABLE, at->table, NULL, &open_table, 1}, err);
+        return cfs_admin(
+            fs->store,
+            &(cfs_command){CFS_CREATE_TABLE, at->table, NULL, &open_table, .setting_count = 1},
+            err);
     case NODE_ROW:
         return place_mutate(fs, at, &marker, 1, err);
     default:
@@ -148,7 +150,9 @@ static void remove_name(fuse_req_t request, fuse_ino_t parent_id, const char *na
         open_cell *held = cell_file_hold(fs, known);
         cell_file_preserve(held);
         attributes found;
-        status = attributes_read(fs, &at, known, &found, &err);
+        status = place_check_writable(&at, &err);
+        if (status == CFS_OK)
+            status = attributes_read(fs, &at, known, &found, &err);
         if (status == CFS_OK)
             status = kind_is_directory(at.last.kind) ? remove_directory(fs, &at, known, &err)
                                                      : remove_file(fs, &at, known, &err);

@@ -160,6 +160,11 @@ uint64_t cfs_scan_ticket(const cfs_scan *scan)
     return scan->ticket;
 }
 
+cfs_status cfs_scan_boundaries(const cfs_scan *scan, cfs_buffer *keys, cfs_error *err)
+{
+    return scan->boundaries ? scan->boundaries(scan, keys, err) : CFS_OK;
+}
+
 void cfs_scan_close(cfs_scan *scan)
 {
     if (scan)
@@ -184,4 +189,36 @@ cfs_status cfs_get(cfs_store *store, const cfs_query *query, cfs_cell *cell, cfs
     }
     cfs_scan_close(scan);
     return status;
+}
+
+cfs_status cfs_load_open(cfs_store *store, const cfs_load_options *options, cfs_load **out,
+                         cfs_error *err)
+{
+    *out = NULL;
+    TRY(store->backend->calls->load(store->backend, options, out, err));
+    (*out)->store = store;
+    (*out)->table = options->table;
+    return CFS_OK;
+}
+
+cfs_status cfs_load_add(cfs_load *load, cfs_bytes row, const cfs_op *puts, size_t count,
+                        uint64_t line, cfs_error *err)
+{
+    TRY(names_check_row(row, err));
+    for (size_t i = 0; i < count; i++)
+        TRY(check_op(&puts[i], err));
+    return load->add(load, row, puts, count, line, err);
+}
+
+cfs_status cfs_load_commit(cfs_load *load, cfs_load_summary *summary, cfs_error *err)
+{
+    TRY(load->commit(load, summary, err));
+    announce(load->store, load->table, NULL);
+    return CFS_OK;
+}
+
+void cfs_load_close(cfs_load *load)
+{
+    if (load)
+        load->close(load);
 }

@@ -57,6 +57,7 @@ typedef enum {
     CFS_INVALID,
     CFS_TOO_LARGE,
     CFS_REFUSED,
+    CFS_READ_ONLY,
     CFS_UNMET, /* A mutation's condition does not hold. */
     CFS_BUSY,
     CFS_INTERRUPTED,
@@ -174,6 +175,8 @@ typedef enum {
     CFS_COMPACT,       /* Returns once the table is owed no compaction. */
     CFS_MAJOR_COMPACT, /* One file a family. */
     CFS_PURGE,         /* The same, without kept deleted cells. */
+    CFS_SPLIT, /* Starts a region at each of `keys`; with none, halves each region that it can. */
+    CFS_MERGE, /* Joins the region that starts at each of `keys` to the one before. */
 } cfs_verb;
 
 /* `family` NULL sets the table itself. `name` NULL only declares the family. */
@@ -187,6 +190,8 @@ typedef struct {
     const char *argument;
     const cfs_setting *settings;
     size_t setting_count;
+    const cfs_bytes *keys; /* Row keys. For CFS_CREATE_TABLE, where its further regions start. */
+    size_t key_count;
 } cfs_command;
 
 /* Returns when the change is done and durable. */
@@ -236,6 +241,7 @@ typedef struct {
     int64_t timestamp;
     bool refreshes; /* Stamped: the version there leaves no trace, and the new one is unstamped. */
     int64_t deleted_at; /* Not 0: puts a version as deleted then, to copy history. */
+    bool retracted;     /* With that, as in cfs_cell. */
 
     /* Results, set on success. */
     int64_t written_at; /* The new version's timestamp. */
@@ -303,6 +309,31 @@ typedef struct {
     bool whole_family;
 } cfs_column;
 
+/* An expression in HBase's filter language. Immutable, so threads may share it. */
+typedef struct cfs_filter cfs_filter;
+
+/* Replaces *filter, which starts as NULL, by `*filter AND (text)`. On failure
+ * only cfs_filter_free is valid. */
+cfs_status cfs_filter_parse(cfs_bytes text, cfs_filter **filter, cfs_error *err);
+void cfs_filter_free(cfs_filter *filter); /* Accepts NULL. */
+
+typedef enum {
+    CFS_AS_TEXT,  /* Bytewise; but the ordering relations compare numbers if the operand is one. */
+    CFS_AS_LONG,  /* The cell is an 8-byte counter, and the operand a number. */
+    CFS_AS_REGEX, /* The operand matches anywhere in the cell; `relation` is unused. */
+} cfs_reading;
+
+/* Keeps the rows whose newest version of a column, in the query's time range,
+ * compares so. A row that only an unreadable number stands against fails the scan. */
+typedef struct {
+    cfs_column column;
+    cfs_relation relation;
+    cfs_reading reading;
+    cfs_bytes operand;
+} cfs_predicate;
+
+typedef struct cfs_scan cfs_scan;
+
 /* Zeroed but for `table`, it reads the newest version of every cell. */
 typedef struct {
     const char *table;
@@ -319,9 +350,15 @@ typedef struct {
     uint64_t row_limit;   /* 0 means none. */
     bool reverse;         /* Rows descend; a row's cells keep their order. */
     bool keys_only;       /* Values are not read: `value` has only its length. */
-    bool rows_only;       /* Only each row's first cell. */
+    bool rows_only;       /* Only one cell of each row: without predicates, its first. */
     bool with_deleted;    /* Kept deleted versions too. */
     bool with_hidden;     /* CFS_HIDDEN_FAMILY too. */
+
+    const cfs_predicate *predicates; /* They see columns that `columns` leaves out. */
+    size_t predicate_count;
+    const cfs_filter *filter; /* It meets what is left, before `max_versions`. */
+    const cfs_scan *same_as;  /* Read the moment that this open scan of the table shows. */
+    bool no_shortcuts;        /* Look at every row and file, to test the planner against. */
 } cfs_query;
 
 typedef struct {
@@ -330,26 +367,65 @@ typedef struct {
     int64_t deleted_at; /* 0 for a live version. */
     int64_t expires_at; /* CFS_UNLIMITED without a TTL. */
     cfs_tags tags;
+    bool retracted; /* Deleted as a single version, which no read of the past sees past. */
     bool starts_row, starts_column;
     bool shares_value; /* Stored as a prefix of the next newer version, so it takes no space. */
 } cfs_cell;
 
-/* Cells by row, family, qualifier and falling timestamp, as they stood when the
- * scan was opened. It keeps its files on disk until it is closed. */
-typedef struct cfs_scan cfs_scan;
-
-/* What *query points to is borrowed until the scan is closed. */
+/* A scan yields cells by row, family, qualifier and falling timestamp, as they
+ * stood when it was opened, and keeps its files on disk until it is closed. What
+ * *query points to is borrowed until then. */
 cfs_status cfs_scan_open(cfs_store *store, const cfs_query *query, cfs_scan **out, cfs_error *err);
 /* Yields the next cell, or CFS_END. Its bytes last until the next call on the
  * scan. After CFS_INTERRUPTED it can go on; after another failure, only close. */
 cfs_status cfs_scan_next(cfs_scan *scan, cfs_cell *cell, cfs_error *err);
 /* Names the moment that the scan shows, for CFS_IF_UNCHANGED. */
 uint64_t cfs_scan_ticket(const cfs_scan *scan);
+/* Appends ascending row keys that cut the table into parts worth a thread each,
+ * as cfs_bytes that last as long as the scan. */
+cfs_status cfs_scan_boundaries(const cfs_scan *scan, cfs_buffer *keys, cfs_error *err);
 void cfs_scan_close(cfs_scan *scan); /* Accepts NULL. */
 
 /* The query's first cell, or CFS_END. Its value replaces the contents of
  * *value (NULL to read none); its row, family and qualifier are left empty. */
 cfs_status cfs_get(cfs_store *store, const cfs_query *query, cfs_cell *cell, cfs_buffer *value,
                    cfs_error *err);
+
+/* Makes a table, or one `row` of it, as it was at `time`, by writing new
+ * versions. CFS_REFUSED, with nothing changed, if VERSIONS or TTL may have
+ * dropped a value of that time. Each row changes atomically, unless it is huge. */
+cfs_status cfs_restore(cfs_store *store, const char *table, cfs_bytes row, int64_t time,
+                       cfs_error *err);
+
+/* ---- Bulk loading ---- */
+
+/* Sorts cells in bounded memory, writes sorted files, and commits them whole or
+ * not at all. Unstamped cells get the time at which it was opened.
+ * Threads: one at a time per load. After a failure only close is valid. */
+typedef struct cfs_load cfs_load;
+
+typedef struct {
+    const char *table;         /* If absent it is made, open, and its namespace too. */
+    bool replace;              /* Drop all that the table held. */
+    bool whole_rows;           /* Each add is all of a row, so a second with its key is an error, */
+    bool last_wins;            /* or replaces the first. */
+    const cfs_column *columns; /* Those to expect, in order. They take less room. */
+    size_t column_count;
+} cfs_load_options;
+
+typedef struct {
+    uint64_t rows, cells, bytes;
+    uint64_t rows_replaced; /* By `last_wins`. */
+    bool made_table;
+} cfs_load_summary;
+
+/* What *options points to is borrowed until the load is closed. */
+cfs_status cfs_load_open(cfs_store *store, const cfs_load_options *options, cfs_load **out,
+                         cfs_error *err);
+/* Takes puts; with `whole_rows`, of distinct columns in order. `line` is for messages. */
+cfs_status cfs_load_add(cfs_load *load, cfs_bytes row, const cfs_op *puts, size_t count,
+                        uint64_t line, cfs_error *err);
+cfs_status cfs_load_commit(cfs_load *load, cfs_load_summary *summary, cfs_error *err);
+void cfs_load_close(cfs_load *load); /* Drops what is not committed. Accepts NULL. */
 
 #endif

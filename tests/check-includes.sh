@@ -15,8 +15,9 @@ store/base store/base
 store/model store/base
 store/lsm store/base store/model
 store/query store/base store/model
+store/import store/base store/model store/query
 store store/base store/model store/lsm store/query
 fs store/base store/model store/query
-tools store/base store/model store/query fs
+tools store/base store/model store/query store/import fs
 LAYERS
 exit "$status"

@@ -3,6 +3,7 @@
  *
  *     daemon   HELLO          once the store is open
  *     command  REQUEST        its arguments
+ *     command  INPUT          a file's bytes, if it takes one; an empty one is the end
  *     daemon   OUTPUT, NOTE   for stdout and stderr, any number
  *     daemon   GOODBYE        its process id, if it ends with this command
  *     daemon   EXIT           the exit status; then the socket closes
@@ -16,6 +17,7 @@
 typedef enum {
     MESSAGE_HELLO = 1,
     MESSAGE_REQUEST,
+    MESSAGE_INPUT,
     MESSAGE_OUTPUT,
     MESSAGE_NOTE,
     MESSAGE_GOODBYE,

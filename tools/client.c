@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "store/base/delay.h"
+#include "store/base/text.h"
 #include "tools/channel.h"
 #include "tools/daemon.h"
 
@@ -21,17 +22,58 @@ enum {
     PATIENCE_US = 10 * 1000 * 1000,
     RETRY_US = 20 * 1000,
     DAEMON_SOCKET = 3,
+    INPUT_CHUNK_BYTES = 128 << 10,
     GOT_HELLO = -1,
     WENT_AWAY = -2,
 };
+
+/* Sends input until the daemon has something to say. False if it cannot be read. */
+static bool send_input(client *self)
+{
+    static uint8_t chunk[INPUT_CHUNK_BYTES];
+    while (self->input) {
+        struct pollfd ready[] = {{self->socket, POLLIN, 0}, {self->input->fd, POLLIN, 0}};
+        if (poll(ready, COUNT_OF(ready), -1) > 0 && ready[0].revents)
+            break;
+        ssize_t len = read(self->input->fd, chunk, sizeof chunk);
+        if (len < 0 && errno != EINTR && errno != EAGAIN)
+            return false;
+        if (len > 0 && !isatty(self->input->fd))
+            progress_advance(&self->sent, (uint64_t)len);
+        if (len == 0)
+            progress_finish(&self->sent);
+        if (len >= 0 &&
+            (!channel_send(self->socket, MESSAGE_INPUT, bytes_at(chunk, (size_t)len)) || len == 0))
+            self->input = NULL;
+    }
+    return true;
+}
+
+/* A terminal would obey control bytes in the data. */
+static bool print_output(cfs_buffer *text)
+{
+    for (size_t i = 0, len = isatty(STDOUT_FILENO) ? text->len : 0; i < len; i++)
+        if (text_is_control(text->ptr[i]) && text->ptr[i] != '\n' && text->ptr[i] != '\t')
+            text->ptr[i] = '?';
+    return fwrite(text->ptr, 1, text->len, stdout) == text->len && fflush(stdout) == 0;
+}
 
 /* Prints what the daemon sends until its HELLO, its exit status, or its end. */
 static int relay(client *self)
 {
     cfs_buffer payload = {0};
     int outcome = WENT_AWAY;
-    for (message_type type;
-         outcome == WENT_AWAY && channel_receive(self->socket, &type, &payload);) {
+    for (message_type type; outcome == WENT_AWAY;) {
+        if (!send_input(self)) {
+            progress_erase(&self->sent);
+            outcome = complain(EXIT_FAILURE, "cannot read %s: %m",
+                               self->input->name ? self->input->name : "stdin");
+            break;
+        }
+        bool received = channel_receive(self->socket, &type, &payload);
+        progress_erase(&self->sent);
+        if (!received)
+            break;
         if (type == MESSAGE_HELLO)
             outcome = GOT_HELLO;
         else if (type == MESSAGE_EXIT && payload.len == 1)
@@ -40,7 +82,7 @@ static int relay(client *self)
             self->ending_daemon = (pid_t)load_u32(payload.ptr);
         else if (type == MESSAGE_NOTE)
             complain(0, "%s", buffer_text(&payload));
-        else if (fwrite(payload.ptr, 1, payload.len, stdout) != payload.len)
+        else if (!print_output(&payload))
             outcome = complain(EXIT_FAILURE, "cannot write the output: %m");
     }
     cfs_buffer_free(&payload);
@@ -159,12 +201,14 @@ int client_run(client *self, const cfs_buffer *arguments)
                           self->store.text);
 }
 
-int client_run_on_store(const cfs_buffer *arguments, bool create)
+int client_run_on_store(const cfs_buffer *arguments, bool create, const client_input *input)
 {
     client self = {.options.create = create, .start = START_IN_BACKGROUND};
     cfs_error err;
     if (locations_resolve_store(arguments_get(arguments, "STORE"), &self.store, &err) != CFS_OK)
         return complain(EXIT_FAILURE, "%s", err.message);
     int exit_status = client_connect(&self);
+    self.input = input;
+    self.sent.total = input ? input->size : 0;
     return exit_status ? exit_status : client_run(&self, arguments);
 }

@@ -7,8 +7,16 @@
 
 #include "store/base/thread.h"
 #include "tools/locations.h"
+#include "tools/progress.h"
 
 typedef enum { START_NEVER, START_IN_BACKGROUND, START_IN_THIS_PROCESS } daemon_start;
+
+/* A file to send after the request. */
+typedef struct {
+    int fd;
+    const char *name; /* NULL for stdin. */
+    uint64_t size;    /* 0 if unknown. */
+} client_input;
 
 /* Set the first three, and leave the rest zeroed. */
 typedef struct {
@@ -18,6 +26,8 @@ typedef struct {
 
     int socket, daemon_socket;
     bool started_daemon;
+    const client_input *input; /* While there is some to send. */
+    progress sent;
     pid_t ending_daemon;
     worker daemon_thread;
 } client;
@@ -28,6 +38,6 @@ int client_connect(client *self);
 /* Sends the request (NULL: none after all), prints the answer, and returns the exit status. */
 int client_run(client *self, const cfs_buffer *arguments);
 /* All of a command that needs nothing else of its own: resolves STORE, connects and runs. */
-int client_run_on_store(const cfs_buffer *arguments, bool create);
+int client_run_on_store(const cfs_buffer *arguments, bool create, const client_input *input);
 
 #endif

@@ -5,7 +5,8 @@
 
 #include "store/base/text.h"
 
-const command *const commands[] = {&mount_command, &unmount_command, &status_command, NULL};
+const command *const commands[] = {&mount_command,  &unmount_command, &import_command,
+                                   &export_command, &status_command,  NULL};
 
 const command *command_find(const char *name)
 {

@@ -25,9 +25,10 @@ typedef struct {
     /* Returns the exit status. The arguments have "command" too. */
     int (*run)(cfs_buffer *arguments);
     cfs_status (*serve)(job *work, cfs_error *err);
+    bool takes_query_steps; /* As further options. */
 } command;
 
-extern const command mount_command, unmount_command, status_command;
+extern const command mount_command, unmount_command, import_command, export_command, status_command;
 /* Up to a NULL. */
 extern const command *const commands[];
 

@@ -3,9 +3,27 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "store/query/selection.h"
 #include "tools/command.h"
 
-enum { MAX_OPTIONS = 32, FIRST_OPTION_CODE = 256, HELP_COLUMN = 26 };
+enum { MAX_OPTIONS = 32, FIRST_OPTION_CODE = 256, HELP_COLUMN = 28 };
+
+/* False past the last one. */
+static bool option_at(const command *self, size_t index, command_option *out)
+{
+    for (const command_option *option = self->options; option && option->name; option++) {
+        *out = *option;
+        if (index-- == 0)
+            return true;
+    }
+    for (const selection_step *step = selection_steps; self->takes_query_steps && step->name;
+         step++) {
+        *out = (command_option){step->name, 0, step->argument, step->help};
+        if (index-- == 0)
+            return true;
+    }
+    return false;
+}
 
 static void print_usage(FILE *to, const command *self)
 {
@@ -37,7 +55,8 @@ static int print_help(const command *self)
     fputs("Usage: ", stdout);
     print_usage(stdout, self);
     printf("\n%s\n%s%s", self->summary, self->details, self->options ? "\nOptions:\n" : "");
-    for (const command_option *option = self->options; option && option->name; option++) {
+    command_option known, *option = &known;
+    for (size_t i = 0; option_at(self, i, option); i++) {
         int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
         width += printf("--%s %s", option->name, option->value ? option->value : "");
         printf("%*s%s\n", MAX(HELP_COLUMN - width, 1), "", option->help);
@@ -60,8 +79,8 @@ static int parse_options(const command *self, int count, char **words, cfs_buffe
     struct option table[MAX_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
     char letters[2 * MAX_OPTIONS + 3] = ":h", *end = letters + 2;
     int option_count = 0;
-    for (const command_option *option = self->options; option && option->name;
-         option++, option_count++) {
+    for (command_option known, *option = &known; option_at(self, (size_t)option_count, option);
+         option_count++) {
         int code = option->letter ? option->letter : FIRST_OPTION_CODE + option_count;
         table[option_count + 1] = (struct option){
             option->name, option->value ? required_argument : no_argument, NULL, code};

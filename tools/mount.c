@@ -229,7 +229,7 @@ const command mount_command = {
     },
     "Returns once the mount answers. A dead mount at DIR is cleared first.\n",
     run_mount,
-    serve_mount,
+    .serve = serve_mount,
 };
 
 const command unmount_command = {
@@ -239,5 +239,5 @@ const command unmount_command = {
     NULL,
     "Returns once everything is on disk and, if nothing else uses it, the store is free.\n",
     run_unmount,
-    serve_unmount,
+    .serve = serve_unmount,
 };

@@ -260,7 +260,7 @@ static cfs_status serve_status(job *work, cfs_error *err)
 
 static int run_status(cfs_buffer *arguments)
 {
-    return client_run_on_store(arguments, false);
+    return client_run_on_store(arguments, false, NULL);
 }
 
 const command status_command = {
@@ -271,5 +271,5 @@ const command status_command = {
     "HISTORY is the uncompressed size of older and deleted versions. Counting stops\n"
     "after five million versions of a table; a + then marks its figures.\n",
     run_status,
-    serve_status,
+    .serve = serve_status,
 };

@@ -14,6 +14,20 @@
 #define ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 #define BYTES(literal) ((cfs_bytes){(const uint8_t *)"" literal, sizeof(literal) - 1})
 
+/* Binary search: for how many leading values of `index`, below `count`, `is_before` holds. */
+#define COUNT_WHILE(count, index, is_before)                                            \
+    ({                                                                                  \
+        size_t low_ = 0;                                                                \
+        for (size_t high_ = (count); low_ < high_;) {                                   \
+            size_t index = (low_ + high_) / 2; /* NOLINT(bugprone-macro-parentheses) */ \
+            if (is_before)                                                              \
+                low_ = (index) + 1;                                                     \
+            else                                                                        \
+                high_ = (index);                                                        \
+        }                                                                               \
+        low_;                                                                           \
+    })
+
 static inline cfs_bytes bytes_at(const void *ptr, size_t len)
 {
     return (cfs_bytes){ptr, len};
@@ -101,6 +115,18 @@ static inline int bytes_compare(cfs_bytes a, cfs_bytes b)
         return a.ptr[at] < b.ptr[at] ? -1 : 1;
     }
     return (a.len > b.len) - (a.len < b.len);
+}
+
+/* For qsort and bsearch, over cfs_bytes and over uint64_t. */
+static inline int order_bytes(const void *a, const void *b)
+{
+    return bytes_compare(*(const cfs_bytes *)a, *(const cfs_bytes *)b);
+}
+
+static inline int order_u64(const void *a, const void *b)
+{
+    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
 }
 
 static inline bool bytes_equal(cfs_bytes a, cfs_bytes b)

@@ -16,6 +16,7 @@ int cfs_errno(cfs_status status)
         [CFS_INVALID] = EINVAL,
         [CFS_TOO_LARGE] = EFBIG,
         [CFS_REFUSED] = EPERM,
+        [CFS_READ_ONLY] = EROFS,
         [CFS_UNMET] = ECANCELED,
         [CFS_BUSY] = EBUSY,
         [CFS_INTERRUPTED] = EINTR,

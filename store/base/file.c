@@ -76,12 +76,6 @@ cfs_status directory_names(const directory *dir, cfs_buffer *names, cfs_error *e
     return buffer_status(names, err);
 }
 
-static int ascending(const void *a, const void *b)
-{
-    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
-}
-
 cfs_status directory_numbers(const directory *dir, const char *suffix, cfs_buffer *numbers,
                              cfs_error *err)
 {
@@ -94,7 +88,7 @@ cfs_status directory_numbers(const directory *dir, const char *suffix, cfs_buffe
     }
     cfs_buffer_free(&names);
     if (numbers->len)
-        qsort(numbers->ptr, BUFFER_COUNT(numbers, uint64_t), sizeof(uint64_t), ascending);
+        qsort(numbers->ptr, BUFFER_COUNT(numbers, uint64_t), sizeof(uint64_t), order_u64);
     return status == CFS_OK ? buffer_status(numbers, err) : status;
 }
 

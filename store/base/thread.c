@@ -25,3 +25,13 @@ void worker_join(worker *thread)
         pthread_join(thread->id, NULL);
     thread->running = false;
 }
+
+bool worker_join_within(worker *thread, int ms)
+{
+    struct timespec end;
+    clock_gettime(CLOCK_REALTIME, &end);
+    end.tv_nsec += ms * 1000000L;
+    end = (struct timespec){end.tv_sec + end.tv_nsec / 1000000000, end.tv_nsec % 1000000000};
+    thread->running = thread->running && pthread_timedjoin_np(thread->id, NULL, &end) != 0;
+    return !thread->running;
+}

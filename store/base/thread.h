@@ -17,4 +17,7 @@ cfs_status worker_start(worker *thread, const char *name, void *(*run)(void *), 
                         cfs_error *err);
 void worker_join(worker *thread); /* Accepts one that is not running. */
 
+/* False if it is still running after that long. */
+bool worker_join_within(worker *thread, int ms);
+
 #endif

@@ -3,6 +3,7 @@
 #include "store/base/delay.h"
 #include "store/lsm/compaction.h"
 #include "store/lsm/flush.h"
+#include "store/lsm/regions.h"
 #include "store/lsm/rows.h"
 #include "store/model/names.h"
 #include "store/model/settings.h"
@@ -52,16 +53,23 @@ static cfs_status apply_settings(edit *change, view *table, const cfs_command *c
     return CFS_OK;
 }
 
+cfs_status admin_new_table(edit *change, view **out, cfs_error *err)
+{
+    view_family *family;
+    cfs_family hidden = settings_for_family(BYTES(CFS_HIDDEN_FAMILY), false);
+    TRY(edit_new_table(change, out, err));
+    (*out)->settings = settings_for_table();
+    TRY(edit_add_region(change, *out, (cfs_bytes){0}, err));
+    return edit_add_family(change, *out, &hidden, &family, err);
+}
+
 static cfs_status create_table(edit *change, const cfs_command *command, cfs_error *err)
 {
     view *table;
-    view_family *family;
-    cfs_family hidden = settings_for_family(BYTES(CFS_HIDDEN_FAMILY), false);
-    TRY(edit_new_table(change, &table, err));
+    TRY(admin_new_table(change, &table, err));
     TRY(name_table(change->store, table, command->target, err));
-    table->settings = settings_for_table();
-    TRY(edit_add_region(change, table, (cfs_bytes){0}, err));
-    TRY(edit_add_family(change, table, &hidden, &family, err));
+    if (command->key_count)
+        TRY(regions_split(change, table, command->keys, command->key_count, err));
     return apply_settings(change, table, command, err);
 }
 
@@ -75,7 +83,7 @@ static cfs_status drop_family(view *table, const char *name, cfs_error *err)
 }
 
 /* New ids leave the old families' records in the memtable and the log unclaimed. */
-static cfs_status truncate_table(edit *change, view *table, cfs_error *err)
+cfs_status admin_truncate(edit *change, view *table, cfs_error *err)
 {
     for (size_t i = 0; i < view_family_count(table); i++) {
         view_family *family = view_family_at(table, i);
@@ -88,9 +96,9 @@ static cfs_status truncate_table(edit *change, view *table, cfs_error *err)
     return CFS_OK;
 }
 
-static cfs_status edit_for(edit *change, const cfs_command *command, table_state *table,
-                           cfs_error *err)
+static cfs_status edit_for(edit *change, table_state *table, const void *context, cfs_error *err)
 {
+    const cfs_command *command = context;
     if (!table)
         return command->verb == CFS_CREATE_TABLE ? create_table(change, command, err)
                                                  : admin_edit_namespace(change, command, err);
@@ -103,16 +111,19 @@ static cfs_status edit_for(edit *change, const cfs_command *command, table_state
         return name_table(change->store, changed, command->argument, err);
     case CFS_DROP_FAMILY:
         return drop_family(changed, command->argument, err);
+    case CFS_SPLIT:
+        return regions_split(change, changed, command->keys, command->key_count, err);
+    case CFS_MERGE:
+        return regions_merge(changed, command->keys, command->key_count, err);
     case CFS_TRUNCATE:
-        return truncate_table(change, changed, err);
+        return admin_truncate(change, changed, err);
     default:
         return apply_settings(change, changed, command, err);
     }
 }
 
-/* `table` is claimed, or NULL for the verbs that have none. */
-static cfs_status change_schema(lsm *store, const cfs_command *command, table_state *table,
-                                cfs_error *err)
+cfs_status admin_change(lsm *store, table_state *table, admin_editor *fill_in, const void *context,
+                        cfs_error *err)
 {
     edit change;
     delay_lock(&store->write_lock);
@@ -121,7 +132,7 @@ static cfs_status change_schema(lsm *store, const cfs_command *command, table_st
         store->visible_sequence = store->last_sequence;
     }
     edit_begin(store, &change);
-    cfs_status status = edit_end(&change, edit_for(&change, command, table, err), err);
+    cfs_status status = edit_end(&change, fill_in(&change, table, context, err), err);
     pthread_mutex_unlock(&store->write_lock);
     return status;
 }
@@ -190,6 +201,10 @@ static cfs_status run_claimed(lsm *store, const cfs_command *command, table_stat
     case CFS_ALTER_TABLE:
         TRY(rewrite_loosened(store, command, table, err));
         break;
+    case CFS_SPLIT:
+        if (command->key_count == 0) /* The middle is found in files. */
+            TRY(flush_all(store, err));
+        break;
     case CFS_DROP_EMPTY_TABLE:
         state_pause(store, table);
         TRY(check_empty(store, command->target, err));
@@ -197,7 +212,7 @@ static cfs_status run_claimed(lsm *store, const cfs_command *command, table_stat
     default:
         break;
     }
-    return change_schema(store, command, table, err);
+    return admin_change(store, table, edit_for, command, err);
 }
 
 static cfs_status flush_table(lsm *store, const char *name, cfs_error *err)
@@ -216,7 +231,7 @@ cfs_status admin_run(backend *base, const cfs_command *command, cfs_error *err)
     case CFS_DROP_NAMESPACE:
     case CFS_RENAME_NAMESPACE:
     case CFS_CREATE_TABLE:
-        return change_schema(store, command, NULL, err);
+        return admin_change(store, NULL, edit_for, command, err);
     case CFS_FLUSH:
         return command->target ? flush_table(store, command->target, err) : flush_all(store, err);
     default:

@@ -122,17 +122,29 @@ static bool may_start(const table_state *table, int64_t now_us)
     return table->claim != CLAIM_CALLER && !table->claim_wanted && table->retry_at_us <= now_us;
 }
 
-bool compaction_is_far_behind(const lsm *store)
+static bool any_stack_reaches(const lsm *store, size_t height)
 {
     int64_t now_us = delay_clock_us();
     for (size_t i = 0; i < state_table_count(store); i++) {
         const table_state *table = state_table_at(store, i);
         for (size_t j = 0; j < view_family_count(table->view); j++)
-            if (view_family_at(table->view, j)->tallest_stack >= COMPACTION_STALL_FILES &&
-                may_start(table, now_us))
+            if (view_family_at(table->view, j)->tallest_stack >= height && may_start(table, now_us))
                 return true;
     }
     return false;
+}
+
+void compaction_before_close(lsm *store)
+{
+    pthread_mutex_lock(&store->lock);
+    while (any_stack_reaches(store, COMPACTION_STALL_FILES / 2 + 1))
+        pthread_cond_wait(&store->changed, &store->lock);
+    pthread_mutex_unlock(&store->lock);
+}
+
+bool compaction_is_far_behind(const lsm *store)
+{
+    return any_stack_reaches(store, COMPACTION_STALL_FILES);
 }
 
 /* The table most in need, or NULL; *retry_pending if one is only waiting its time. */

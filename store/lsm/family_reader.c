@@ -3,13 +3,6 @@
 #include "store/base/delay.h"
 #include "store/lsm/bloom.h"
 
-enum { STEPS_PER_DELAY_CHECK = 8192 };
-
-cfs_status reader_count_step(read_context *context, cfs_error *err)
-{
-    return ++context->steps % STEPS_PER_DELAY_CHECK ? CFS_OK : delay_check(err);
-}
-
 static bool counts_versions(const view_family *family)
 {
     return family->settings.versions != CFS_UNLIMITED || family->settings.min_versions > 0;
@@ -20,7 +13,8 @@ static bool is_out_of_time(const family_reader *self, const read_context *contex
                            const sst_facts *facts)
 {
     bool too_new = facts->min_timestamp > context->until && !counts_versions(self->family);
-    return facts->markers == 0 && (facts->max_timestamp < context->query->since || too_new);
+    return !context->query->no_shortcuts && facts->markers == 0 &&
+           (facts->max_timestamp < context->query->since || too_new);
 }
 
 cfs_status reader_enter_region(family_reader *self, read_context *context, size_t region_index,
@@ -130,7 +124,7 @@ static cfs_status find_wanted_column(family_reader *self, read_context *context,
 /* Whether versions above the time range can be passed over without judging them. */
 static bool can_skip_newer(const family_reader *self, const read_context *context)
 {
-    if (counts_versions(self->family))
+    if (counts_versions(self->family) || context->query->no_shortcuts)
         return false;
     for (size_t i = 0; i < self->files.count; i++)
         if (self->files.slices[i]->sorted->facts.markers)
@@ -175,7 +169,7 @@ static inline bool is_shown(const family_reader *self, const read_context *conte
         return true;
     if (self->verdict == FATE_DELETED) /* In the past, too, a timestamp names one version. */
         return query->with_deleted ||
-               (self->judge.deleted_at > context->until &&
+               (self->judge.deleted_at > context->until && !self->judge.retracted &&
                 (self->column_is_fresh || timestamp != self->last_timestamp));
     return self->verdict == FATE_SURPLUS && context->with_surplus;
 }
@@ -184,11 +178,14 @@ cfs_status reader_next(family_reader *self, read_context *context, cfs_error *er
 {
     merge *records = &self->records;
     for (;;) {
-        TRY(reader_count_step(context, err));
+        if (++context->steps % STEPS_PER_DELAY_CHECK == 0)
+            delay_begins();
         if (self->move == MOVE_NEXT)
             TRY(merge_next(records, err));
         else if (self->move == MOVE_NEXT_COLUMN)
             TRY(leave_column(self, context, err));
+        else if (self->move == MOVE_TO_FLOOR)
+            TRY(skip_to_column(self, context, self->floor, err));
 
         bool entered_column = records->gap == OTHER_COLUMN;
         if (entered_column && (self->wanted_count || self->floor.len) &&

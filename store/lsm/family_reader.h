@@ -8,6 +8,8 @@
 #include "store/lsm/state.h"
 #include "store/model/visibility.h"
 
+enum { STEPS_PER_DELAY_CHECK = 8192 };
+
 /* What the readers of one scan share. */
 typedef struct {
     const snapshot *pinned;
@@ -16,11 +18,11 @@ typedef struct {
     int64_t until;
     cfs_bytes row; /* The current one; it borrows from no source. */
     cfs_buffer qualifier;
-    uint32_t steps;
+    uint32_t steps; /* Records read, to pace the delay hook. */
 } read_context;
 
 /* The move that is put off until the next call, so that the record stays readable. */
-typedef enum { MOVE_NONE, MOVE_NEXT, MOVE_NEXT_COLUMN } reader_move;
+typedef enum { MOVE_NONE, MOVE_NEXT, MOVE_NEXT_COLUMN, MOVE_TO_FLOOR } reader_move;
 
 typedef struct {
     const view_family *family;
@@ -50,8 +52,5 @@ void reader_enter_row(family_reader *self);
 /* To the row's next version to show, which is merge_top's; or CFS_END. */
 cfs_status reader_next(family_reader *self, read_context *context, cfs_error *err);
 cfs_status reader_leave_row(family_reader *self, read_context *context, cfs_error *err);
-
-/* Counts one unit of work, and now and then lets the caller give up. */
-cfs_status reader_count_step(read_context *context, cfs_error *err);
 
 #endif

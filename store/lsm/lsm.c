@@ -7,6 +7,7 @@
 #include "store/lsm/compaction.h"
 #include "store/lsm/flush.h"
 #include "store/lsm/inspect.h"
+#include "store/lsm/load.h"
 #include "store/lsm/mutate.h"
 #include "store/lsm/recovery.h"
 #include "store/lsm/scan.h"
@@ -61,6 +62,8 @@ static cfs_status close_store(backend *base, cfs_error *err)
     if (status != CFS_OK && sync_log(base, &unsynced) == CFS_OK)
         error_add_context(
             err, "the latest writes are only in the log, from which the next open takes them");
+    if (status == CFS_OK)
+        compaction_before_close((lsm *)base);
     destroy((lsm *)base);
     return status;
 }
@@ -83,8 +86,9 @@ static cfs_status start(lsm *store, const char *path, const cfs_options *options
 
 cfs_status lsm_open(const char *path, const cfs_options *options, backend **out, cfs_error *err)
 {
-    static const backend_calls calls = {close_store, sync_log,      inspect_list, inspect_describe,
-                                        admin_run,   inspect_stats, mutate_rows,  scan_open};
+    static const backend_calls calls = {close_store,      sync_log,  inspect_list,
+                                        inspect_describe, admin_run, inspect_stats,
+                                        mutate_rows,      scan_open, load_open};
     lsm *store = calloc(1, sizeof *store);
     if (!store)
         return fail_no_memory(err);

@@ -59,12 +59,12 @@ static cfs_status choose_timestamp(commit *write, const view_family *family, cfs
     return status;
 }
 
-static cfs_status add_marker(commit *write, const view_family *family, record_kind kind,
+static cfs_status add_marker(commit *write, const view_family *family, unsigned flags,
                              cfs_bytes qualifier, int64_t timestamp, int64_t happened,
                              cfs_error *err)
 {
     record marker = {
-        .key = {.qualifier = qualifier, .timestamp = timestamp}, .extra = happened, .flags = kind};
+        .key = {.qualifier = qualifier, .timestamp = timestamp}, .extra = happened, .flags = flags};
     return commit_add(write, family, &marker, err);
 }
 
@@ -197,7 +197,8 @@ static cfs_status delete_in_family(commit *write, const view_family *family, rec
     if (visibility_needs_trim(&family->settings, kind))
         TRY(trim(write, family, (cfs_column){view_family_name(family), qualifier, whole_family},
                  err));
-    return add_marker(write, family, kind, qualifier, timestamp, write->pinned.now, err);
+    return add_marker(write, family, kind | (kind == KIND_DELETE_VERSION ? FLAG_RETRACTS : 0U),
+                      qualifier, timestamp, write->pinned.now, err);
 }
 
 static cfs_status delete_row(commit *write, const cfs_op *op, cfs_error *err)
@@ -252,8 +253,8 @@ static cfs_status write_version(commit *write, cfs_op *op, cfs_error *err)
     op->stamped ^= moves;
     if (status != CFS_OK || !(moves || op->deleted_at))
         return status;
-    return add_marker(write, family, KIND_DELETE_VERSION, op->qualifier,
-                      moves ? op->timestamp : op->written_at, op->deleted_at, err);
+    return add_marker(write, family, KIND_DELETE_VERSION | (op->retracted ? FLAG_RETRACTS : 0U),
+                      op->qualifier, moves ? op->timestamp : op->written_at, op->deleted_at, err);
 }
 
 static cfs_status apply(commit *write, cfs_op *op, cfs_error *err)

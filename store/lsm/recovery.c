@@ -5,6 +5,7 @@
 #include "store/lsm/edit.h"
 #include "store/lsm/flush.h"
 #include "store/lsm/log_entry.h"
+#include "store/lsm/sorter.h"
 
 static cfs_status load_tables(lsm *store, cfs_error *err)
 {
@@ -28,12 +29,6 @@ static cfs_status load_tables(lsm *store, cfs_error *err)
     return status;
 }
 
-static int by_number(const void *a, const void *b)
-{
-    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
-}
-
 static void mark_listed(const view *table, const cfs_buffer *numbers, bool *listed)
 {
     for (size_t i = 0; i < view_family_count(table); i++) {
@@ -41,7 +36,7 @@ static void mark_listed(const view *table, const cfs_buffer *numbers, bool *list
         for (size_t j = 0; j < all.count; j++) {
             const uint64_t *found =
                 bsearch(&all.slices[j]->sorted->facts.number, numbers->ptr,
-                        BUFFER_COUNT(numbers, uint64_t), sizeof *found, by_number);
+                        BUFFER_COUNT(numbers, uint64_t), sizeof *found, order_u64);
             if (found)
                 listed[found - BUFFER_ITEMS(numbers, uint64_t)] = true;
         }
@@ -68,14 +63,14 @@ static cfs_status sweep_sorted_files(lsm *store, cfs_error *err)
     return status;
 }
 
-static cfs_status sweep_logs(lsm *store, cfs_error *err)
+static cfs_status sweep_below(lsm *store, const char *suffix, uint64_t first_kept, cfs_error *err)
 {
     cfs_buffer numbers = {0};
-    cfs_status status = directory_numbers(&store->dir, WAL_SUFFIX, &numbers, err);
+    cfs_status status = directory_numbers(&store->dir, suffix, &numbers, err);
     for (size_t i = 0; i < BUFFER_COUNT(&numbers, uint64_t); i++)
-        if (BUFFER_ITEMS(&numbers, uint64_t)[i] < store->counters.log_start)
+        if (BUFFER_ITEMS(&numbers, uint64_t)[i] < first_kept)
             directory_remove(&store->dir,
-                             file_numbered(BUFFER_ITEMS(&numbers, uint64_t)[i], WAL_SUFFIX));
+                             file_numbered(BUFFER_ITEMS(&numbers, uint64_t)[i], suffix));
     cfs_buffer_free(&numbers);
     return status;
 }
@@ -102,5 +97,6 @@ cfs_status recovery_run(lsm *store, cfs_error *err)
     /* After a failed sync, the old log may be intact only in the page cache. */
     if (next != start)
         TRY(flush_replayed(store, next, err));
-    return sweep_logs(store, err);
+    TRY(sweep_below(store, SORTER_SUFFIX, UINT64_MAX, err));
+    return sweep_below(store, WAL_SUFFIX, store->counters.log_start, err);
 }

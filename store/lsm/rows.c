@@ -2,10 +2,7 @@
 
 #include <stdlib.h>
 
-static int by_bytes(const void *a, const void *b)
-{
-    return bytes_compare(*(const cfs_bytes *)a, *(const cfs_bytes *)b);
-}
+enum { STEPS_BEFORE_JUMP = 2 };
 
 static bool wants_family(const cfs_query *query, const view_family *family)
 {
@@ -27,7 +24,7 @@ static size_t list_wanted(const cfs_query *query, const view_family *family, cfs
         wanted[count++] = query->columns[i].qualifier;
     }
     if (count > 1)
-        qsort(wanted, count, sizeof *wanted, by_bytes);
+        qsort(wanted, count, sizeof *wanted, order_bytes);
     for (size_t i = 0; i < count; i++)
         if (i == 0 || !bytes_equal(wanted[i], wanted[distinct - 1]))
             wanted[distinct++] = wanted[i];
@@ -100,6 +97,7 @@ void rows_close(rows *self)
     cfs_buffer_free(&self->context.qualifier);
     cfs_buffer_free(&self->row);
     cfs_buffer_free(&self->scratch);
+    cfs_buffer_free(&self->target);
     free(self->allocated);
 }
 
@@ -189,7 +187,8 @@ static cfs_status find_only_row(rows *self, cfs_error *err)
     TRY(seek_readers(self, row, false, err));
     for (size_t i = 0; i < self->reader_count; i++) {
         const cursor *top = merge_top(&self->readers[i].records);
-        if (top && bytes_equal(top->at.key.row, row))
+        self->readers[i].entered = top && bytes_equal(top->at.key.row, row);
+        if (self->readers[i].entered)
             reader_enter_row(&self->readers[i]);
     }
     enter_row(self);
@@ -243,7 +242,7 @@ cfs_status rows_next_row(rows *self, cfs_error *err)
 {
     if (self->context.query->row.len)
         return find_only_row(self, err);
-    TRY(reader_count_step(&self->context, err));
+
     if (self->in_stretch)
         TRY(leave_row(self, err));
     while (!self->in_stretch || !pick_row(self)) {
@@ -253,6 +252,54 @@ cfs_status rows_next_row(rows *self, cfs_error *err)
     TRY(buffer_status(&self->row, err));
     enter_row(self);
     return CFS_OK;
+}
+
+cfs_status rows_rewind(rows *self, cfs_error *err)
+{
+    record_key start = key_row_start(self->context.row);
+    for (size_t i = 0; i < self->reader_count; i++) {
+        if (self->readers[i].entered) {
+            TRY(merge_seek(&self->readers[i].records, &start, err));
+            reader_enter_row(&self->readers[i]);
+        }
+    }
+    self->current = 0;
+    return CFS_OK;
+}
+
+/* Where the current row lies from `row`, in the scan's direction. */
+static int lead_over(const rows *self, cfs_bytes row)
+{
+    int order = bytes_compare(self->context.row, row);
+    return self->context.query->reverse ? -order : order;
+}
+
+static cfs_status jump_to(rows *self, cfs_bytes row, cfs_error *err)
+{
+    bool reverse = self->context.query->reverse;
+    buffer_set(&self->target, row);
+    buffer_add(&self->target, bytes_at("", reverse));
+    TRY(buffer_status(&self->target, err));
+    self->rest = reverse ? (cfs_range){.stop = buffer_bytes(&self->target)}
+                         : (cfs_range){.start = buffer_bytes(&self->target)};
+    self->has_rest = true;
+    self->in_stretch = false;
+    self->ranges_done = 1;
+    return rows_next_row(self, err);
+}
+
+cfs_status rows_follow(rows *self, cfs_bytes row, bool *found, cfs_error *err)
+{
+    cfs_status status = self->is_exhausted ? CFS_END : CFS_OK;
+    if (self->context.query->row.len)
+        status = rows_next_row(self, err);
+    else if (self->on_first_row && status == CFS_OK)
+        status = jump_to(self, row, err);
+    for (int steps = 0; status == CFS_OK && lead_over(self, row) < 0; steps++)
+        status = steps < STEPS_BEFORE_JUMP ? rows_next_row(self, err) : jump_to(self, row, err);
+    self->is_exhausted = status == CFS_END;
+    *found = status == CFS_OK && lead_over(self, row) == 0;
+    return ok_at_end(status);
 }
 
 static inline void describe(family_reader *reader, cfs_bytes row, cfs_cell *cell)
@@ -270,6 +317,7 @@ static inline void describe(family_reader *reader, cfs_bytes row, cfs_cell *cell
         .deleted_at = reader->verdict == FATE_DELETED ? reader->judge.deleted_at : 0,
         .expires_at = expires ? at->key.timestamp + family->ttl_seconds * 1000 : CFS_UNLIMITED,
         .tags = record_tags(at),
+        .retracted = reader->verdict == FATE_DELETED && reader->judge.retracted,
         .starts_column = reader->column_is_fresh,
         .shares_value = at->flags & FLAG_SHARED,
     };

@@ -1,7 +1,6 @@
 /* A snapshot's rows, and in each the versions that a query's ranges, columns
  * and times select. Limits and filters are the caller's.
- * Threads: one at a time. After a failure other than CFS_INTERRUPTED, only
- * close is valid. */
+ * Threads: one at a time. After a failure only close is valid. */
 #ifndef CFS_LSM_ROWS_H
 #define CFS_LSM_ROWS_H
 
@@ -16,8 +15,8 @@ typedef struct {
     size_t ranges_done, region_index;
     cfs_range stretch; /* What is left of one range within one region. */
     cfs_range rest;    /* What is left of that range beyond it. */
-    bool in_stretch, has_rest, on_first_row;
-    cfs_buffer row, scratch;
+    bool in_stretch, has_rest, on_first_row, is_exhausted;
+    cfs_buffer row, scratch, target;
     void *allocated;
     _Alignas(16) uint8_t inline_memory[ROWS_INLINE_BYTES]; /* Spares most gets a malloc. */
 } rows;
@@ -28,6 +27,10 @@ void rows_close(rows *self);
 
 /* To the next row with any record, or CFS_END. It may have nothing to show. */
 cfs_status rows_next_row(rows *self, cfs_error *err);
+/* Instead of rows_next_row, for a query with no ranges: on to `row`, if it has any record. */
+cfs_status rows_follow(rows *self, cfs_bytes row, bool *found, cfs_error *err);
+/* Back to the start of the current row. */
+cfs_status rows_rewind(rows *self, cfs_error *err);
 /* To the row's next version, or CFS_END. Sets all of *cell but `starts_row`;
  * `value` has only its length until rows_load_value. */
 cfs_status rows_next_cell(rows *self, cfs_cell *cell, cfs_error *err);
@@ -37,6 +40,18 @@ cfs_status rows_load_value(rows *self, cfs_cell *cell, cfs_error *err);
 static inline void rows_skip_column(rows *self)
 {
     self->readers[self->current].move = MOVE_NEXT_COLUMN;
+}
+
+/* Leaves out the current family's columns before a later one. `qualifier` must outlast the row. */
+static inline void rows_skip_to_column(rows *self, cfs_bytes qualifier)
+{
+    self->readers[self->current].floor = qualifier;
+    self->readers[self->current].move = MOVE_TO_FLOOR;
+}
+
+static inline void rows_skip_family(rows *self)
+{
+    self->current++;
 }
 
 static inline const family_reader *rows_reader(const rows *self)

@@ -1,31 +1,100 @@
+/* A scan picks rows by a plan's tests, shows their cells to the filter, and
+ * keeps to the query's limits. It can be interrupted only between rows. */
 #include "store/lsm/scan.h"
 
 #include <stdlib.h>
 
-#include "store/lsm/rows.h"
+#include "store/base/delay.h"
+#include "store/lsm/row_filter.h"
+#include "store/lsm/row_test.h"
+
+enum { STEPS_PER_PLANNED_ROW = 32, MIN_PART_BYTES = 256 << 10 };
+
+/* What only a query with predicates or a filter needs. */
+typedef struct {
+    query_plan plan;
+    bool has_tests, has_filter;
+    bool tests_suffice; /* Their cell can stand for the row, so the rest is not read. */
+    row_filter filter;
+    row_test tests;
+} planned;
 
 typedef struct {
     cfs_scan base;
     cfs_query query;
     snapshot pinned;
+    planned *extra;
     uint64_t rows_left;
     int64_t versions_left;
-    bool in_row, row_is_fresh;
+    uint32_t steps, checked_at_step;
+    bool in_row, row_is_fresh, owes_filter_leave;
     rows source;
 } scan;
 
-static cfs_status next_in_row(scan *self, cfs_cell *cell, cfs_error *err)
+static cfs_status find_cell(scan *self, cfs_cell *cell, bool *has_value, cfs_error *err)
 {
+    if (self->extra && self->extra->tests_suffice) {
+        *cell = self->extra->tests.last_cell;
+        return CFS_OK;
+    }
+    if (self->extra && self->extra->has_filter)
+        return row_filter_next(&self->extra->filter, cell, has_value, err);
     TRY(rows_next_cell(&self->source, cell, err));
     if (cell->starts_column)
         self->versions_left = MAX(self->query.max_versions, 1);
     if (--self->versions_left == 0)
         rows_skip_column(&self->source);
+    return CFS_OK;
+}
+
+static cfs_status next_in_row(scan *self, cfs_cell *cell, cfs_error *err)
+{
+    bool has_value = false;
+    TRY(find_cell(self, cell, &has_value, err));
+    if (self->extra && self->extra->has_tests && self->extra->tests.doubt.status != CFS_OK) {
+        *err = self->extra->tests.doubt;
+        return error_nonzero(err->status);
+    }
     cell->starts_row = self->row_is_fresh;
     self->rows_left -= self->row_is_fresh;
     self->row_is_fresh = false;
     self->in_row = !self->query.rows_only;
-    return self->query.keys_only ? CFS_OK : rows_load_value(&self->source, cell, err);
+    return self->query.keys_only || has_value ? CFS_OK : rows_load_value(&self->source, cell, err);
+}
+
+static cfs_status test_next_row(scan *self, bool *passes, cfs_error *err)
+{
+    row_test *tests = &self->extra->tests;
+    bool found = true;
+    tests->doubt.status = CFS_OK;
+    if (!row_test_leads(tests)) {
+        TRY(rows_next_row(&self->source, err));
+        TRY(rows_follow(&tests->source, self->source.context.row, &found, err));
+        *passes = true;
+        return found ? row_test_run(tests, passes, err) : CFS_OK;
+    }
+    TRY(rows_next_row(&tests->source, err));
+    TRY(row_test_run(tests, passes, err));
+    if (*passes && !self->extra->tests_suffice)
+        TRY(rows_follow(&self->source, tests->source.context.row, passes, err));
+    return CFS_OK;
+}
+
+static cfs_status enter_planned_row(scan *self, bool *may_show, cfs_error *err)
+{
+    planned *extra = self->extra;
+    self->steps += STEPS_PER_PLANNED_ROW; /* A regular expression may take a while. */
+    if (self->owes_filter_leave)
+        TRY(row_filter_leave(&extra->filter, err));
+    self->owes_filter_leave = false;
+    if (extra->has_filter && extra->filter.ended)
+        return CFS_END;
+    TRY(extra->has_tests ? test_next_row(self, may_show, err) : rows_next_row(&self->source, err));
+    if (*may_show && extra->has_filter) {
+        TRY(row_filter_enter(&extra->filter, may_show, err));
+        self->owes_filter_leave = *may_show;
+    }
+    return CFS_OK;
 }
 
 static cfs_status next(cfs_scan *base, cfs_cell *cell, cfs_error *err)
@@ -38,35 +107,106 @@ static cfs_status next(cfs_scan *base, cfs_cell *cell, cfs_error *err)
         self->in_row = false;
         if (self->rows_left == 0)
             return CFS_END;
-        TRY(rows_next_row(&self->source, err));
-        self->in_row = self->row_is_fresh = true;
+        uint32_t steps = ++self->steps + self->source.context.steps;
+        if (steps - self->checked_at_step >= STEPS_PER_DELAY_CHECK) {
+            self->checked_at_step = steps;
+            TRY(delay_check(err));
+        }
+        bool may_show = true;
+        status = self->extra ? enter_planned_row(self, &may_show, err)
+                             : rows_next_row(&self->source, err);
+        if (status == CFS_END)
+            self->rows_left = 0;
+        TRY(status);
+        self->in_row = self->row_is_fresh = may_show;
     }
+}
+
+/* Regions' starts, and within each the sections of its largest file. */
+static cfs_status find_boundaries(const cfs_scan *base, cfs_buffer *keys, cfs_error *err)
+{
+    const scan *self = (const scan *)base;
+    const view *table = self->pinned.table;
+    for (size_t i = 0; i < view_region_count(table); i++) {
+        cfs_range bounds = view_region_rows(table, i);
+        const slice *largest = view_largest_slice(table, i);
+        if (i > 0)
+            BUFFER_PUSH(keys, cfs_bytes, bounds.start);
+        const index_block *root = NULL;
+        cfs_error unreadable; /* The scan reports it, if it needs that file. */
+        if (!largest || largest->bytes < MIN_PART_BYTES ||
+            sst_root(largest->sorted, &root, &unreadable) != CFS_OK)
+            continue;
+        for (uint32_t row = 0; row + 1 < root->keys.row_count; row++) {
+            cfs_bytes key = string_at(&root->keys.rows, row);
+            if (bytes_compare(key, bounds.start) > 0 && range_is_before(key, bounds.stop))
+                BUFFER_PUSH(keys, cfs_bytes, key);
+        }
+    }
+    return buffer_status(keys, err);
 }
 
 static void close_scan(cfs_scan *base)
 {
     scan *self = (scan *)base;
+    if (self->extra) {
+        if (self->extra->has_tests)
+            row_test_close(&self->extra->tests);
+        if (self->extra->has_filter)
+            row_filter_close(&self->extra->filter);
+        plan_free(&self->extra->plan);
+        free(self->extra);
+    }
     rows_close(&self->source);
     snapshot_release(&self->pinned);
     free(self);
 }
 
+static cfs_status make_plan(scan *self, cfs_error *err)
+{
+    cfs_query *query = &self->query;
+    planned *extra = self->extra = malloc(sizeof *extra);
+    if (!extra)
+        return fail_no_memory(err);
+    extra->has_tests = extra->has_filter = extra->tests_suffice = false;
+    TRY(plan_query(query, &extra->plan, err));
+    ranges_apply(&extra->plan.ranges, (cfs_range){0}, query);
+    TRY(buffer_status(&extra->plan.ranges, err));
+
+    extra->has_tests = extra->plan.tests.len > 0;
+    if (extra->has_tests)
+        TRY(row_test_open(&extra->tests, &self->pinned, query, &extra->plan, err));
+    if (extra->has_tests && row_test_leads(&extra->tests)) {
+        query->range_count = 0; /* It only follows. */
+        extra->tests_suffice = query->rows_only && query->keys_only &&
+                               query->predicate_count == extra->tests.test_count &&
+                               query->column_count == 0 && !query->filter && !query->no_shortcuts;
+    }
+    extra->has_filter = extra->plan.needs_filter;
+    return extra->has_filter ? row_filter_open(&extra->filter, query, &self->source, err) : CFS_OK;
+}
+
 cfs_status scan_open(backend *base, const cfs_query *query, cfs_scan **out, cfs_error *err)
 {
     snapshot pinned;
-    TRY(state_snapshot((lsm *)base, query->table, &pinned, NULL, err));
+    if (query->same_as)
+        pinned = snapshot_retain(&((const scan *)query->same_as)->pinned);
+    else
+        TRY(state_snapshot((lsm *)base, query->table, &pinned, NULL, err));
     scan *self = malloc(sizeof *self);
     if (!self) {
         snapshot_release(&pinned);
         return fail_no_memory(err);
     }
-    self->base = (cfs_scan){next, close_scan, pinned.sequence};
+    memset(self, 0, offsetof(scan, source));
+    self->base = (cfs_scan){next, close_scan, find_boundaries, pinned.sequence};
     self->query = *query;
     self->pinned = pinned;
     self->rows_left = query->row_limit ? query->row_limit : UINT64_MAX;
-    self->in_row = false;
 
     cfs_status status = rows_open(&self->source, &self->pinned, &self->query, err);
+    if (status == CFS_OK && (query->filter || query->predicate_count))
+        status = make_plan(self, err);
     if (!pinned.table->settings.enabled)
         status = backend_disabled(pinned.table->name, err);
     if (status == CFS_OK)

@@ -31,29 +31,71 @@ void slice_release(slice *part)
     }
 }
 
-/* About where in the file a row starts: the end of the block that holds it. */
+static cfs_status load_child(sst *sorted, const block_type *type, const index_block *parent,
+                             uint32_t child, cache_item **out, cfs_error *err)
+{
+    sst_window window = {0};
+    cfs_status status =
+        sst_load(sorted, type, block_child_place(parent, MIN(child, parent->keys.count - 1)),
+                 CACHE_FILL, &window, NULL, out, err);
+    cfs_buffer_free(&window.bytes);
+    return status;
+}
+
+/* About where in the file a row starts: at the keys of the block before its own. */
 static cfs_status offset_of(sst *sorted, cfs_bytes row, uint64_t *offset, cfs_error *err)
 {
     const index_block *root;
     TRY(sst_root(sorted, &root, err));
     record_key key = key_row_start(row);
-    uint32_t child = keys_find(&root->keys, &key).index;
+    uint32_t section_number = keys_find(&root->keys, &key).index;
     *offset = sorted->facts.bytes;
-    if (child == root->keys.count)
+    if (section_number == root->keys.count)
         return CFS_OK;
 
-    sst_window window = {0};
     cache_item *item;
-    cfs_status status = sst_load(sorted, &index_block_type, block_child_place(root, child),
-                                 CACHE_FILL, &window, NULL, &item, err);
-    cfs_buffer_free(&window.bytes);
-    TRY(status);
+    TRY(load_child(sorted, &index_block_type, root, section_number, &item, err));
     const index_block *section = (index_block *)item;
-    child = MIN(keys_find(&section->keys, &key).index, section->keys.count - 1);
-    *offset =
-        child ? block_child_place(section, child - 1).offset : block_child_place(section, 0).offset;
+    uint32_t block = MIN(keys_find(&section->keys, &key).index, section->keys.count);
+    *offset = block            ? block_child_place(section, block - 1).offset
+              : section_number ? block_child_place(root, section_number - 1).offset
+                               : 0;
     cache_release(item);
     return CFS_OK;
+}
+
+static uint32_t children_before(const index_block *index, uint64_t offset)
+{
+    return (uint32_t)COUNT_WHILE(index->keys.count, i,
+                                 block_child_place(index, (uint32_t)i).offset < offset);
+}
+
+cfs_status slice_middle(const slice *part, cfs_buffer *row, cfs_error *err)
+{
+    const index_block *root;
+    uint64_t from, to;
+    cache_item *section, *block = NULL;
+    TRY(offset_of(part->sorted, part->rows.start, &from, err));
+    TRY(offset_of(part->sorted, part->rows.stop, &to, err));
+    TRY(sst_root(part->sorted, &root, err));
+    uint64_t middle = from / 2 + to / 2;
+    TRY(load_child(part->sorted, &index_block_type, root, children_before(root, middle), &section,
+                   err));
+    cfs_status status = load_child(part->sorted, &data_block_type, (index_block *)section,
+                                   children_before((index_block *)section, middle), &block, err);
+    row->len = 0;
+    if (status == CFS_OK) {
+        const key_list *keys = &((data_block *)block)->keys;
+        size_t low = COUNT_WHILE(keys->row_count, i,
+                                 bytes_compare(string_at(&keys->rows, i), part->rows.start) <= 0);
+        size_t high = COUNT_WHILE(keys->row_count, i,
+                                  range_is_before(string_at(&keys->rows, i), part->rows.stop));
+        if (low < high)
+            buffer_add(row, string_at(&keys->rows, (low + high - 1) / 2));
+    }
+    cache_release(section);
+    cache_release(block);
+    return status == CFS_OK ? buffer_status(row, err) : status;
 }
 
 cfs_status slice_narrow(slice *part, cfs_range rows, slice **out, cfs_error *err)

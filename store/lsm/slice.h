@@ -4,6 +4,7 @@
 #define CFS_LSM_SLICE_H
 
 #include "store/lsm/sst.h"
+#include "store/model/range.h"
 
 typedef struct {
     atomic_uint refs;
@@ -19,28 +20,10 @@ slice *slice_new(sst *sorted, cfs_range rows, uint64_t bytes);
 slice *slice_retain(slice *part);
 void slice_release(slice *part); /* Accepts NULL. */
 
+/* Sets `row` to one near the middle of the slice's bytes, after its first; empty if it has but one.
+ */
+cfs_status slice_middle(const slice *part, cfs_buffer *row, cfs_error *err);
 /* Makes a slice of the rows that also lie in `rows`; NULL if there are none. */
 cfs_status slice_narrow(slice *part, cfs_range rows, slice **out, cfs_error *err);
-
-static inline bool range_is_before(cfs_bytes row, cfs_bytes stop)
-{
-    return stop.len == 0 || bytes_compare(row, stop) < 0;
-}
-
-static inline bool range_holds(cfs_range rows, cfs_bytes row)
-{
-    return bytes_compare(rows.start, row) <= 0 && range_is_before(row, rows.stop);
-}
-
-static inline bool range_is_empty(cfs_range rows)
-{
-    return !range_is_before(rows.start, rows.stop);
-}
-
-static inline cfs_range range_overlap(cfs_range a, cfs_range b)
-{
-    return (cfs_range){bytes_compare(a.start, b.start) > 0 ? a.start : b.start,
-                       a.stop.len && range_is_before(a.stop, b.stop) ? a.stop : b.stop};
-}
 
 #endif

@@ -70,6 +70,15 @@ cfs_status state_snapshot(lsm *store, const char *name, snapshot *out, table_sta
     return status;
 }
 
+snapshot snapshot_retain(const snapshot *pinned)
+{
+    view_retain(pinned->table);
+    for (size_t i = 0; i < COUNT_OF(pinned->memtables); i++)
+        if (pinned->memtables[i])
+            memtable_retain(pinned->memtables[i]);
+    return *pinned;
+}
+
 void snapshot_release(snapshot *pinned)
 {
     view_release(pinned->table);

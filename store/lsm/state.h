@@ -110,6 +110,7 @@ cfs_status state_need_namespace(const lsm *store, cfs_bytes name, cfs_error *err
 /* `table` may be NULL; else only a caller that keeps it alive may use it. */
 cfs_status state_snapshot(lsm *store, const char *name, snapshot *out, table_state **table,
                           cfs_error *err);
+snapshot snapshot_retain(const snapshot *pinned);
 void snapshot_release(snapshot *pinned); /* Accepts a zeroed one. */
 view *state_current_view(lsm *store, const table_state *table);
 

@@ -242,15 +242,8 @@ view_family *view_find_family_id(const view *table, uint32_t id)
 
 size_t view_find_region(const view *table, cfs_bytes row)
 {
-    size_t low = 0, high = view_region_count(table);
-    while (high - low > 1) {
-        size_t middle = (low + high) / 2;
-        if (bytes_compare(view_region_at(table, middle)->start, row) <= 0)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_WHILE(view_region_count(table) - 1, i,
+                       bytes_compare(view_region_at(table, i + 1)->start, row) <= 0);
 }
 
 cfs_range view_region_rows(const view *table, size_t index)
@@ -266,4 +259,16 @@ uint64_t stack_bytes(stack files)
     for (size_t i = 0; i < files.count; i++)
         bytes += files.slices[i]->bytes;
     return bytes;
+}
+
+const slice *view_largest_slice(const view *table, size_t region_index)
+{
+    const slice *largest = NULL;
+    for (size_t i = 0; i < view_family_count(table); i++) {
+        stack files = view_stack(view_family_at(table, i), region_index);
+        for (size_t j = 0; j < files.count; j++)
+            if (!largest || files.slices[j]->bytes > largest->bytes)
+                largest = files.slices[j];
+    }
+    return largest;
 }

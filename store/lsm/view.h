@@ -109,6 +109,8 @@ static inline stack view_stack(const view_family *family, size_t region_index)
     return (stack){count ? view_all_slices(family).slices + first : NULL, count};
 }
 
+/* Of any family in the region; NULL if it has no file. */
+const slice *view_largest_slice(const view *table, size_t region_index);
 uint64_t stack_bytes(stack files);
 
 #endif

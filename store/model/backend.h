@@ -17,6 +17,8 @@ typedef struct {
     cfs_status (*mutate)(backend *self, const cfs_mutation *mutations, size_t count,
                          cfs_error *err);
     cfs_status (*scan)(backend *self, const cfs_query *query, cfs_scan **out, cfs_error *err);
+    cfs_status (*load)(backend *self, const cfs_load_options *options, cfs_load **out,
+                       cfs_error *err);
 } backend_calls;
 
 /* Each of these is the first member of an implementation's own struct. */
@@ -27,7 +29,17 @@ struct backend {
 struct cfs_scan {
     cfs_status (*next)(cfs_scan *self, cfs_cell *cell, cfs_error *err);
     void (*close)(cfs_scan *self);
+    cfs_status (*boundaries)(const cfs_scan *self, cfs_buffer *keys, cfs_error *err); /* Or NULL. */
     uint64_t ticket;
+};
+
+struct cfs_load {
+    cfs_status (*add)(cfs_load *self, cfs_bytes row, const cfs_op *puts, size_t count,
+                      uint64_t line, cfs_error *err);
+    cfs_status (*commit)(cfs_load *self, cfs_load_summary *summary, cfs_error *err);
+    void (*close)(cfs_load *self);
+    cfs_store *store; /* These two are not the back end's. */
+    const char *table;
 };
 
 /* The refusals that every back end words alike. */

@@ -25,6 +25,7 @@ typedef enum {
 enum {
     FLAG_KIND_MASK = 7,
     FLAG_NEWLINE = 8,
+    FLAG_RETRACTS = 8, /* On a marker: no read of the past sees what it hides either. */
     FLAG_MTIME = 16,
     FLAG_SHARED = 32, /* The value is a prefix of the one before it in the same source. */
 };

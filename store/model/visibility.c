@@ -5,7 +5,7 @@ typedef struct {
     uint64_t sequence;
     int64_t from, to; /* The timestamps that it hides. */
     int64_t happened;
-    bool keeps;
+    bool keeps, retracts;
 } marker;
 
 static int64_t seconds_before(int64_t time, int64_t seconds)
@@ -51,15 +51,8 @@ bool visibility_loosens(const cfs_family *old, const cfs_family *changed)
 /* How many of the list's markers were written after `sequence`. */
 static size_t count_later(const cfs_buffer *list, uint64_t sequence)
 {
-    size_t low = 0, high = BUFFER_COUNT(list, marker);
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (BUFFER_ITEMS(list, marker)[middle].sequence > sequence)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_WHILE(BUFFER_COUNT(list, marker), i,
+                       BUFFER_ITEMS(list, marker)[i].sequence > sequence);
 }
 
 /* The first marker written after `target` that covers it: in the list, or `best`. */
@@ -98,8 +91,12 @@ static fate judge_marker(visibility *judge, const record *next)
 {
     record_kind kind = kind_of(next->flags);
     int64_t timestamp = next->key.timestamp;
-    marker added = {next->sequence, 0, timestamp, next->extra,
-                    next->extra != 0 && next->extra >= judge->kept_since};
+    marker added = {next->sequence,
+                    0,
+                    timestamp,
+                    next->extra,
+                    next->extra != 0 && next->extra >= judge->kept_since,
+                    next->flags & FLAG_RETRACTS};
 
     cfs_buffer *list = kind == KIND_DELETE_FAMILY ? &judge->family_markers : &judge->column_markers;
     if (judge->kept_since == INT64_MAX &&
@@ -138,5 +135,6 @@ fate visibility_judge_marked(visibility *judge, const record *next)
         next->key.timestamp < judge->expired_before)
         return FATE_GONE;
     judge->deleted_at = hiding->happened;
+    judge->retracted = hiding->retracts;
     return FATE_DELETED;
 }

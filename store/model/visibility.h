@@ -37,8 +37,9 @@ typedef struct {
     int64_t live_count;
     int64_t last_timestamp; /* Of the column's previous put. */
     uint64_t last_sequence;
-    int64_t deleted_at; /* Set with FATE_DELETED. */
-    bool failed;        /* Out of memory: verdicts since then are void. */
+    int64_t deleted_at; /* These two are set with FATE_DELETED. */
+    bool retracted;
+    bool failed; /* Out of memory: verdicts since then are void. */
 } visibility;
 
 /* Versions expire as of `expiry_time`, kept deleted ones as of `now`. */

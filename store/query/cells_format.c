@@ -32,6 +32,8 @@ static cfs_status parse_tags(cfs_bytes text, cfs_op *put, cfs_error *err)
             put->tags.newline = true;
         else if (bytes_equal(name, BYTES("mtime")) && text_to_integer(number, &put->tags.mtime_ns))
             put->tags.has_mtime = true;
+        else if (bytes_equal(tag, BYTES("retracted")))
+            put->retracted = true;
         else if (!bytes_equal(name, BYTES("deleted")) ||
                  !text_to_integer(number, &put->deleted_at) || put->deleted_at <= 0)
             return fail(err, CFS_INVALID,
@@ -93,6 +95,8 @@ static void format_tags(cfs_buffer *out, const cfs_cell *cell)
         buffer_printf(out, "%smtime=%" PRId64, out->len > start ? "," : "", cell->tags.mtime_ns);
     if (cell->deleted_at)
         buffer_printf(out, "%sdeleted=%" PRId64, out->len > start ? "," : "", cell->deleted_at);
+    if (cell->retracted)
+        buffer_add_text(out, ",retracted");
     if (out->len == start)
         buffer_add_byte(out, '-');
 }

@@ -3,7 +3,8 @@
  *     ROW <tab> COLUMN <tab> TIMESTAMP <tab> VALUE [<tab> TAGS]
  *
  * with the escapes of text.h. On input the timestamp may be empty or left out.
- * TAGS is "-", or some of "line", "mtime=NS" and "deleted=MS" between commas.
+ * TAGS is "-", or some of "line", "mtime=NS", "deleted=MS" and "retracted",
+ * between commas.
  * Threads: no shared state. */
 #ifndef CFS_QUERY_CELLS_FORMAT_H
 #define CFS_QUERY_CELLS_FORMAT_H

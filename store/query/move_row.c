@@ -85,7 +85,8 @@ static cfs_status add_version(move *self, const cfs_cell *cell, cfs_error *err)
                  .tags = cell->tags,
                  .stamped = true,
                  .timestamp = cell->timestamp,
-                 .deleted_at = cell->deleted_at};
+                 .deleted_at = cell->deleted_at,
+                 .retracted = cell->retracted};
     if (!shrink_newer(self, cell, &op)) {
         op.value = arena_copy(&self->memory, cell->value);
         self->bytes += cell->value.len;

@@ -1,28 +1,34 @@
-#include "store/query/report.h"
-
-#include <inttypes.h>
+/* The loop that all reports share, and those that are a line per row or cell. */
 #include <stdlib.h>
 
+#include "store/base/delay.h"
+#include "store/query/cells_format.h"
 #include "store/query/json_format.h"
 #include "store/query/path_name.h"
+#include "store/query/report_type.h"
 
-struct report {
-    report_kind kind;
-    cfs_scan *scan;
-    uint64_t rows;
-    cfs_buffer scratch;
-};
+enum { PATIENCE_US = 100000 };
 
-cfs_status report_open(cfs_store *store, const cfs_query *query, report_kind kind, report **out,
-                       cfs_error *err)
+static report *new_report(const report_type *type)
 {
-    report *self = *out = calloc(1, sizeof *self);
+    report *self = calloc(1, MAX(type->struct_bytes, sizeof *self));
+    if (self)
+        self->type = type;
+    return self;
+}
+
+cfs_status report_open(cfs_store *store, const cfs_query *query, const report_type *type,
+                       cfs_bytes column, report **out, cfs_error *err)
+{
+    report *self = *out = new_report(type);
     if (!self)
         return fail_no_memory(err);
-    cfs_query adjusted = *query;
-    adjusted.keys_only = adjusted.rows_only = kind != REPORT_JSONL;
-    self->kind = kind;
-    cfs_status status = cfs_scan_open(store, &adjusted, &self->scan, err);
+    self->store = store;
+    self->query = *query;
+    self->column = column;
+    cfs_status status = type->prepare ? type->prepare(self, err) : CFS_OK;
+    if (status == CFS_OK)
+        status = cfs_scan_open(store, &self->query, &self->scan, err);
     if (status != CFS_OK) {
         report_close(self);
         *out = NULL;
@@ -30,32 +36,44 @@ cfs_status report_open(cfs_store *store, const cfs_query *query, report_kind kin
     return status;
 }
 
-static void add_cell(report *self, const cfs_cell *cell, cfs_buffer *out)
+cfs_status report_open_scan(cfs_scan *scan, const report_type *type, report **out, cfs_error *err)
 {
-    if (self->kind == REPORT_KEYS) {
-        path_name_encode(out, cell->row, PATH_ROW);
-        buffer_add_byte(out, '\n');
-    } else if (self->kind == REPORT_JSONL) {
-        if (cell->starts_row && self->rows > 0)
-            json_format_row_end(out);
-        if (cell->starts_row)
-            json_format_row_start(out, cell->row);
-        json_format_cell(out, cell, &self->scratch);
+    *out = new_report(type);
+    if (!*out) {
+        cfs_scan_close(scan);
+        return fail_no_memory(err);
     }
-    self->rows += cell->starts_row;
+    (*out)->scan = scan;
+    return CFS_OK;
+}
+
+static cfs_status read_cells(report *self, cfs_buffer *out, size_t wanted, cfs_error *err)
+{
+    const report_type *type = self->type;
+    if (!self->has_begun && type->begin)
+        TRY(type->begin(self, out, err));
+    self->has_begun = true;
+    /* Rows that are far apart go out as they are found. */
+    int64_t send_by_us = delay_clock_us() + PATIENCE_US;
+    while (out->len < wanted && !out->failed) {
+        cfs_cell cell;
+        cfs_status status = cfs_scan_next(self->scan, &cell, err);
+        if (type->end_row && self->rows > 0 &&
+            (status == CFS_END || (status == CFS_OK && cell.starts_row)))
+            type->end_row(self, out);
+        TRY(status);
+        self->rows += cell.starts_row;
+        TRY(type->add_cell(self, &cell, out, err));
+        if (cell.starts_row && (self->query.filter || self->query.predicate_count) &&
+            delay_clock_us() > send_by_us)
+            break;
+    }
+    return CFS_OK;
 }
 
 cfs_status report_read(report *self, cfs_buffer *out, size_t wanted, cfs_error *err)
 {
-    cfs_cell cell;
-    cfs_status status = CFS_OK;
-    while (out->len < wanted && !out->failed &&
-           (status = cfs_scan_next(self->scan, &cell, err)) == CFS_OK)
-        add_cell(self, &cell, out);
-    if (status == CFS_END && self->kind == REPORT_COUNT)
-        buffer_printf(out, "%" PRIu64 "\n", self->rows);
-    if (status == CFS_END && self->kind == REPORT_JSONL && self->rows > 0)
-        json_format_row_end(out);
+    cfs_status status = read_cells(self, out, wanted, err);
     return out->failed ? fail_no_memory(err) : status;
 }
 
@@ -63,7 +81,67 @@ void report_close(report *self)
 {
     if (!self)
         return;
+    if (self->type->close)
+        self->type->close(self);
     cfs_scan_close(self->scan);
-    cfs_buffer_free(&self->scratch);
     free(self);
 }
+
+static cfs_status prepare_keys(report *self, cfs_error *err)
+{
+    self->query.keys_only = self->query.rows_only = true;
+    return CFS_OK;
+}
+
+static cfs_status add_key(report *self, const cfs_cell *cell, cfs_buffer *out, cfs_error *err)
+{
+    path_name_encode(out, cell->row, PATH_ROW);
+    buffer_add_byte(out, '\n');
+    return CFS_OK;
+}
+
+const report_type report_keys = {.prepare = prepare_keys, .add_cell = add_key};
+
+static cfs_status prepare_full_cells(report *self, cfs_error *err)
+{
+    self->query.max_versions = CFS_UNLIMITED;
+    self->query.with_deleted = true;
+    return CFS_OK;
+}
+
+static cfs_status add_cells_line(report *self, const cfs_cell *cell, cfs_buffer *out,
+                                 cfs_error *err)
+{
+    cells_format_line(out, cell, self->type == &report_full_cells);
+    return CFS_OK;
+}
+
+const report_type report_cells = {.add_cell = add_cells_line};
+const report_type report_full_cells = {.prepare = prepare_full_cells, .add_cell = add_cells_line};
+
+typedef struct {
+    report base;
+    cfs_buffer scratch;
+} json_report;
+
+static cfs_status add_json_cell(report *self, const cfs_cell *cell, cfs_buffer *out, cfs_error *err)
+{
+    if (cell->starts_row)
+        json_format_row_start(out, cell->row);
+    if (cell->starts_column)
+        json_format_cell(out, cell, &((json_report *)self)->scratch);
+    return CFS_OK;
+}
+
+static void end_json_row(report *self, cfs_buffer *out)
+{
+    json_format_row_end(out);
+}
+
+static void close_json(report *self)
+{
+    cfs_buffer_free(&((json_report *)self)->scratch);
+}
+
+const report_type report_jsonl = {sizeof(json_report), .add_cell = add_json_cell,
+                                  .end_row = end_json_row, .close = close_json};

@@ -5,14 +5,20 @@
 
 #include "store/base/buffer.h"
 
-typedef enum { REPORT_COUNT, REPORT_KEYS, REPORT_JSONL } report_kind;
-
 typedef struct report report;
+typedef struct report_type report_type;
 
-/* Takes the snapshot, and reads nothing yet. What *query points to is borrowed
- * until the report is closed. */
-cfs_status report_open(cfs_store *store, const cfs_query *query, report_kind kind, report **out,
-                       cfs_error *err);
+extern const report_type report_count, report_sum, report_min, report_max, report_average;
+extern const report_type report_keys, report_csv, report_jsonl, report_cells, report_explain;
+/* The cells format with kept deleted versions and every tag. */
+extern const report_type report_full_cells;
+
+/* Takes the snapshot, and reads nothing yet. `column` is for the four reports
+ * on numbers. It, and what *query points to, are borrowed until the close. */
+cfs_status report_open(cfs_store *store, const cfs_query *query, const report_type *type,
+                       cfs_bytes column, report **out, cfs_error *err);
+/* For keys, jsonl and cells: reports on a scan, which it then owns, also on failure. */
+cfs_status report_open_scan(cfs_scan *scan, const report_type *type, report **out, cfs_error *err);
 /* Appends until `out` has `wanted` bytes, or more; CFS_END once all is there.
  * After CFS_INTERRUPTED it can go on; after another failure, only close. */
 cfs_status report_read(report *self, cfs_buffer *out, size_t wanted, cfs_error *err);

@@ -19,7 +19,8 @@ static void open_store(const char *path)
     static const cfs_setting lz4 = {"f", "COMPRESSION", "LZ4"};
     check(cfs_open(path, &(cfs_options){.create = true, .memory_bytes = ENGINE_MEMORY_BYTES},
                    &store, &failure));
-    check(cfs_admin(store, &(cfs_command){CFS_CREATE_TABLE, "t", NULL, &lz4, 1}, &failure));
+    check(cfs_admin(store, &(cfs_command){CFS_CREATE_TABLE, "t", NULL, &lz4, .setting_count = 1},
+                    &failure));
 }
 
 static void put(cfs_bytes key, cfs_bytes value)

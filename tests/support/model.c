@@ -143,12 +143,15 @@ static void write_version(cfs_buffer *column, const model_version *newest, const
     insert(column, &added);
 }
 
-static void delete_versions(cfs_buffer *column, int64_t from, int64_t to, int64_t now)
+static void delete_versions(cfs_buffer *column, int64_t from, int64_t to, int64_t now,
+                            bool retracts)
 {
     for (size_t i = 0; i < VERSION_COUNT(column); i++) {
         model_version *version = &VERSIONS(column)[i];
-        if (!version->deleted_at && from <= version->timestamp && version->timestamp <= to)
+        if (!version->deleted_at && from <= version->timestamp && version->timestamp <= to) {
             version->deleted_at = now;
+            version->retracted = retracts;
+        }
     }
 }
 
@@ -166,9 +169,9 @@ void model_apply(model *table, size_t row, size_t family, size_t qualifier, cons
             if (op->kind == CFS_ERASE_ROW)
                 column->len = 0;
             else if (op->kind == CFS_DELETE_VERSION)
-                delete_versions(column, exactly, exactly, now);
+                delete_versions(column, exactly, exactly, now, true);
             else if (op->kind > CFS_DELETE_VERSION)
-                delete_versions(column, 0, op->stamped ? op->timestamp : INT64_MAX, now);
+                delete_versions(column, 0, op->stamped ? op->timestamp : INT64_MAX, now, false);
             else
                 write_version(column, newest, op, now);
             expire_column(column, &table->families[f], now);
@@ -224,7 +227,7 @@ static void scan_column(const cfs_buffer *column, const cfs_query *query, cfs_ce
             (query->rows_only && !cell->starts_row))
             continue;
         if (version->deleted_at && !query->with_deleted &&
-            (version->deleted_at <= until || repeats))
+            (version->deleted_at <= until || version->retracted || repeats))
             continue;
         cell->timestamp = version->timestamp;
         cell->deleted_at = version->deleted_at;

@@ -9,6 +9,7 @@ enum { MODEL_ROWS = 40, MODEL_FAMILIES = 2, MODEL_QUALIFIERS = 5, MODEL_MAX_VALU
 
 typedef struct {
     int64_t timestamp, deleted_at;
+    bool retracted;
     cfs_tags tags;
     size_t len;
     uint8_t value[MODEL_MAX_VALUE];

@@ -181,7 +181,7 @@ cfs_status test_admin(cfs_store *store, cfs_verb verb, const char *target, const
 {
     cfs_setting parsed[MAX_SETTINGS];
     char words[512], *rest = words;
-    cfs_command command = {verb, target, settings, parsed, 0};
+    cfs_command command = {verb, target, settings, .settings = parsed};
     snprintf(words, sizeof words, "%s", settings ? settings : "");
     for (char *word; (word = strsep(&rest, " ")) && *word;) {
         char *family = strchr(word, ':') || !strchr(word, '=') ? strsep(&word, ":") : NULL;

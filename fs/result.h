@@ -1,0 +1,19 @@
+/* Reading at a place, through whatever query steps lead to it. Threads: any. */
+#ifndef CFS_FS_RESULT_H
+#define CFS_FS_RESULT_H
+
+#include "fs/place.h"
+#include "store/query/report.h"
+
+/* Opens `query`, which is place_query's, perhaps narrowed. Both it and the
+ * place are borrowed until the scan is closed. */
+cfs_status result_scan(filesystem *fs, const place *at, const cfs_query *query, cfs_scan **out,
+                       cfs_error *err);
+/* A report on the place's row if it has one, else on its table or result. The
+ * place is borrowed until the report is closed. */
+cfs_status result_report(filesystem *fs, const place *at, const report_type *type, report **out,
+                         cfs_error *err);
+
+void result_forget_ends(filesystem *fs);
+
+#endif

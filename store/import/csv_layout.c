@@ -1,0 +1,105 @@
+#include "store/import/csv_layout.h"
+
+#include "store/base/text.h"
+#include "store/import/csv_record.h"
+
+enum { SAMPLE_RECORDS = 64, MAX_TITLE_RECORDS = 12 };
+
+typedef struct {
+    size_t width, filled;
+    bool starts_filled;
+} shape;
+
+typedef struct {
+    shape records[SAMPLE_RECORDS];
+    size_t count;
+} sample;
+
+/* How well a delimiter explains the sample. */
+typedef struct {
+    csv_layout layout;
+    size_t width, agreeing, records;
+} reading;
+
+static void take_sample(cfs_bytes text, bool is_complete, uint8_t delimiter, sample *out)
+{
+    csv_record record = {0};
+    for (out->count = 0; out->count < SAMPLE_RECORDS && text.len &&
+                         csv_record_parse(&record, text, is_complete, delimiter) == CSV_WHOLE &&
+                         !record.fields.failed;) {
+        out->records[out->count++] =
+            (shape){csv_field_count(&record), csv_filled_count(&record),
+                    text_trim(BUFFER_ITEMS(&record.fields, cfs_bytes)[0]).len > 0};
+        text = bytes_from(text, record.bytes);
+    }
+    csv_record_free(&record);
+}
+
+/* A title is a lone first field; or, with a blank row between, anything much
+ * narrower than the header. A header with a field too few is neither. */
+static bool can_be_header(const sample *found, size_t index)
+{
+    const shape *header = &found->records[index];
+    bool blank_follows = false;
+    for (size_t i = index; i-- > 0;) {
+        const shape *above = &found->records[i];
+        bool is_narrower = above->width < header->width || 2 * above->filled <= header->filled;
+        blank_follows |= above->filled == 0;
+        if (above->filled && !(above->filled == 1 && above->starts_filled) &&
+            !(blank_follows && is_narrower))
+            return false;
+    }
+    return header->filled >= 2;
+}
+
+static reading read_from(const sample *found, size_t first, size_t width)
+{
+    reading result = {.layout.records_above = first, .width = width};
+    for (size_t i = 0; i < found->count; i++) {
+        result.records += found->records[i].filled > 0;
+        result.agreeing +=
+            i >= first && found->records[i].filled > 0 && found->records[i].width == width;
+    }
+    return result;
+}
+
+static reading read_with(cfs_bytes text, bool is_complete, uint8_t delimiter, size_t given_width)
+{
+    sample found;
+    take_sample(text, is_complete, delimiter, &found);
+    size_t first = 0;
+    while (first < found.count && found.records[first].filled == 0)
+        first++;
+    reading best = read_from(&found, first,
+                             given_width           ? given_width
+                             : first < found.count ? found.records[first].width
+                                                   : 0);
+    size_t best_filled = first < found.count ? found.records[first].filled : 0;
+    for (size_t i = first + 1; !given_width && i < MIN(found.count, first + MAX_TITLE_RECORDS);
+         i++) {
+        reading later = read_from(&found, i, found.records[i].width);
+        if (found.records[i].filled > best_filled && can_be_header(&found, i) &&
+            later.agreeing >= 2 && later.agreeing + (i - first) >= best.agreeing) {
+            best = later;
+            best_filled = found.records[i].filled;
+        }
+    }
+    best.layout.delimiter = delimiter;
+    return best;
+}
+
+csv_layout csv_layout_find(cfs_bytes start, bool is_complete, csv_hints hints)
+{
+    reading best = read_with(start, is_complete, hints.usual_delimiter, hints.width);
+    bool is_settled =
+        hints.delimiter_is_given || (hints.usual_delimiter == '\t' && best.width >= 2);
+    for (const char *other = ",;\t|"; *other && !is_settled; other++) {
+        reading next = read_with(start, is_complete, (uint8_t)*other, hints.width);
+        bool is_better = best.width < 2 || next.agreeing > best.agreeing ||
+                         (next.agreeing == best.agreeing && next.width > best.width);
+        if (next.width >= 2 && is_better &&
+            (next.layout.records_above == 0 || 2 * next.agreeing >= next.records))
+            best = next;
+    }
+    return best.layout;
+}

@@ -1,0 +1,31 @@
+/* One record of delimited text. A quote counts only at the start of a field, so
+ * 5" stays as it is; lines end in LF, CRLF or CR. Threads: one at a time. */
+#ifndef CFS_IMPORT_CSV_RECORD_H
+#define CFS_IMPORT_CSV_RECORD_H
+
+#include "store/base/arena.h"
+#include "store/base/buffer.h"
+
+typedef enum { CSV_WHOLE, CSV_INCOMPLETE, CSV_UNCLOSED_QUOTE, CSV_TEXT_AFTER_QUOTE } csv_outcome;
+
+/* Start zeroed. Its fields last until the next parse, or until the text moves. */
+typedef struct {
+    cfs_buffer fields; /* Of cfs_bytes. */
+    size_t bytes;
+    uint64_t lines; /* That it spans; after a fault, before the quote at fault. */
+    arena memory;
+} csv_record;
+
+/* `text` is not empty. With tabs, a quote that breaks the rules is plain text. */
+csv_outcome csv_record_parse(csv_record *self, cfs_bytes text, bool is_complete, uint8_t delimiter);
+void csv_record_free(csv_record *self);
+
+static inline size_t csv_field_count(const csv_record *self)
+{
+    return BUFFER_COUNT(&self->fields, cfs_bytes);
+}
+
+/* How many fields hold more than blanks. */
+size_t csv_filled_count(const csv_record *self);
+
+#endif

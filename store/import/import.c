@@ -1,0 +1,194 @@
+#include <inttypes.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "store/base/text.h"
+#include "store/import/importer.h"
+#include "store/model/names.h"
+#include "store/query/cells_format.h"
+#include "store/query/path_name.h"
+
+enum { NAMES_SHOWN = 12 };
+
+cfs_status importer_at_line(cfs_status status, uint64_t line, cfs_error *err)
+{
+    return status == CFS_INVALID || status == CFS_TOO_LARGE
+               ? fail_within(err, "line %" PRIu64, line)
+               : status;
+}
+
+cfs_status importer_start_load(importer *self, cfs_error *err)
+{
+    const import_options *options = self->options;
+    cfs_load_options load = {options->table,
+                             options->replace,
+                             options->format != IMPORT_CELLS,
+                             options->last_wins,
+                             BUFFER_ITEMS(&self->expected, cfs_column),
+                             BUFFER_COUNT(&self->expected, cfs_column)};
+    TRY(buffer_status(&self->expected, err));
+    return cfs_load_open(self->store, &load, &self->load, err);
+}
+
+cfs_status importer_column(const importer *self, cfs_bytes name, bool is_exported, cfs_column *out,
+                           cfs_error *err)
+{
+    /* In a heading such as "Ratio: a to b", the colon is punctuation. */
+    bool has_family = column_split(name, out) && names_check_family(out->family, err) == CFS_OK &&
+                      (is_exported || (!memchr(out->family.ptr, ' ', out->family.len) &&
+                                       !bytes_start_with(out->qualifier, BYTES(" "))));
+    if (has_family)
+        return CFS_OK;
+    if (self->family.len == 0)
+        return fail(err, CFS_INVALID,
+                    "table %s has several families, and '%s' names none; choose one with --family",
+                    self->options->table, SHOWN(name));
+    *out = (cfs_column){self->family, name, false};
+    return CFS_OK;
+}
+
+/* 0 if a name is not what `wanted` means; else the higher, the closer. */
+static int likeness(cfs_bytes wanted, cfs_bytes name)
+{
+    cfs_column column;
+    if (bytes_equal(wanted, name))
+        return 3;
+    name = text_trim(name);
+    if (name.len == wanted.len &&
+        (name.len == 0 ||
+         strncasecmp((const char *)name.ptr, (const char *)wanted.ptr, name.len) == 0))
+        return 2;
+    return column_split(name, &column) && likeness(wanted, column.qualifier) > 1;
+}
+
+size_t importer_match_name(cfs_bytes wanted, const cfs_bytes *names, size_t count)
+{
+    size_t found = SIZE_MAX;
+    int best = 0;
+    for (size_t i = 0; i < count; i++) {
+        int like = likeness(wanted, names[i]);
+        if (like >= best && like > 0)
+            found = like > best ? i : SIZE_MAX;
+        best = MAX(best, like);
+    }
+    return found;
+}
+
+cfs_status importer_refuse_key(cfs_bytes wanted, const cfs_bytes *names, size_t count,
+                               cfs_error *err)
+{
+    cfs_buffer known = {0};
+    for (size_t i = 0; i < MIN(count, NAMES_SHOWN); i++)
+        buffer_printf(&known, "%s'%s'", i ? ", " : "", SHOWN(names[i]));
+    error_set(err, CFS_INVALID,
+              "the key's column '%s' is missing, or is there twice; give --key one of %s%s",
+              SHOWN(wanted), buffer_text(&known), count > NAMES_SHOWN ? ", ..." : "");
+    cfs_buffer_free(&known);
+    return CFS_INVALID;
+}
+
+cfs_status importer_add_row(importer *self, uint64_t line, cfs_error *err)
+{
+    cfs_bytes key;
+    TRY(buffer_status(&self->puts, err));
+    TRY(row_key_build(&self->key, ++self->row_count, &key, err));
+    self->summary->empty_rows += self->puts.len == 0;
+    return cfs_load_add(self->load, key, BUFFER_ITEMS(&self->puts, cfs_op),
+                        BUFFER_COUNT(&self->puts, cfs_op), line, err);
+}
+
+static cfs_status add_cells_line(importer *self, cfs_bytes line, uint64_t number, cfs_error *err)
+{
+    line.len -= bytes_end_in(line, '\r');
+    if (text_trim(line).len == 0)
+        return CFS_OK;
+    arena memory = {0};
+    cfs_bytes row;
+    cfs_op put;
+    cfs_status status = cells_parse_line(line, &memory, &row, &put, err);
+    if (status == CFS_OK)
+        status = cfs_load_add(self->load, row, &put, 1, number, err);
+    arena_free(&memory);
+    return importer_at_line(status, number, err);
+}
+
+static cfs_status import_cells(importer *self, cfs_error *err)
+{
+    input *text = &self->text;
+    TRY(importer_start_load(self, err));
+    for (;;) {
+        cfs_bytes rest = input_window(text), line;
+        bool is_whole = bytes_cut(&rest, '\n', &line);
+        if (!is_whole && !text->is_complete) {
+            TRY(input_extend(text, err));
+            continue;
+        }
+        TRY(input_take(text, line.len + is_whole, 1, err));
+        TRY(add_cells_line(self, line, text->line - 1, err));
+        if (!is_whole)
+            return CFS_OK;
+    }
+}
+
+/* The table's only family; else f, if the table has or takes it. */
+static cfs_status choose_family(importer *self, cfs_error *err)
+{
+    if (self->options->family) {
+        self->family = bytes_of(self->options->family);
+        return names_check_family(self->family, err);
+    }
+    cfs_schema *schema;
+    cfs_status status = cfs_describe(self->store, self->options->table, &schema, err);
+    self->family = BYTES("f");
+    if (status != CFS_OK)
+        return status == CFS_NOT_FOUND ? CFS_OK : status;
+    bool takes_f = schema->table.open;
+    for (size_t i = 0; i < schema->family_count; i++)
+        takes_f |= strcmp(schema->families[i].name, "f") == 0;
+    if (schema->family_count == 1)
+        self->family = arena_copy(&self->memory, bytes_of(schema->families[0].name));
+    else if (!takes_f)
+        self->family.len = 0;
+    free(schema);
+    return self->memory.failed ? fail_no_memory(err) : CFS_OK;
+}
+
+static cfs_status run(importer *self, cfs_error *err)
+{
+    const import_options *options = self->options;
+    TRY(input_open(&self->text, options, err));
+    TRY(choose_family(self, err));
+    if (options->key)
+        TRY(row_key_parse(&self->key, options->key, options->key_separator, err));
+    TRY(input_extend(&self->text, err));
+    if (options->replace && text_trim(input_window(&self->text)).len == 0 && self->text.is_complete)
+        return fail(err, CFS_INVALID,
+                    "the input is empty, as when the command before a pipe fails; to empty the "
+                    "table, write 'truncate' to its .ctl");
+    TRY(options->format == IMPORT_CELLS   ? import_cells(self, err)
+        : options->format == IMPORT_JSONL ? import_json(self, err)
+                                          : import_csv(self, err));
+    cfs_status status = cfs_load_commit(self->load, &self->summary->loaded, err);
+    if (status == CFS_EXISTS) {
+        cfs_error repeated = *err;
+        return fail(err, CFS_INVALID,
+                    "%s; choose another --key, or let the last one win with --last-wins",
+                    repeated.message);
+    }
+    return status;
+}
+
+cfs_status import_run(cfs_store *store, const import_options *options, import_summary *summary,
+                      cfs_error *err)
+{
+    *summary = (import_summary){0};
+    importer self = {store, options, .summary = summary};
+    cfs_status status = run(&self, err);
+    cfs_load_close(self.load);
+    input_close(&self.text);
+    row_key_free(&self.key);
+    cfs_buffer_free(&self.expected);
+    cfs_buffer_free(&self.puts);
+    arena_free(&self.memory);
+    return status;
+}

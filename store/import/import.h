@@ -1,0 +1,37 @@
+/* Loading a table from text: CSV, TSV, JSON lines or the cells format.
+ * Threads: one at a time per import. */
+#ifndef CFS_IMPORT_IMPORT_H
+#define CFS_IMPORT_IMPORT_H
+
+#include "store/base/buffer.h"
+
+typedef enum { IMPORT_CSV, IMPORT_TSV, IMPORT_JSONL, IMPORT_CELLS } import_format;
+
+/* Appends at least one byte of input, or gives CFS_END. */
+typedef cfs_status import_source(void *context, cfs_buffer *out, cfs_error *err);
+
+/* NULL and 0 leave the default. docs/import.md says what each means. */
+typedef struct {
+    const char *table;
+    import_format format;
+    const char *encoding, *family;
+    const char *key, *key_separator;
+    const char *columns;
+    char delimiter;
+    bool replace, last_wins;
+
+    import_source *read;
+    void *context;
+} import_options;
+
+typedef struct {
+    cfs_load_summary loaded;
+    uint64_t title_lines; /* Skipped above the header. */
+    uint64_t empty_rows;  /* Skipped for having a key and no value. */
+} import_summary;
+
+/* Loads all of it, or nothing. A fault in the input is reported with its line. */
+cfs_status import_run(cfs_store *store, const import_options *options, import_summary *summary,
+                      cfs_error *err);
+
+#endif

@@ -1,0 +1,265 @@
+/* CSV and TSV: a header, or --columns, names the fields, and each record is a row. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "store/base/text.h"
+#include "store/import/csv_layout.h"
+#include "store/import/csv_record.h"
+#include "store/import/importer.h"
+#include "store/query/csv_format.h"
+
+/* ImportTsv's names for the fields that are no column. */
+#define KEY_FIELD "HBASE_ROW_KEY"
+#define TIMESTAMP_FIELD "HBASE_TS_KEY"
+
+typedef struct {
+    cfs_column column;
+    size_t field;
+} placed_column;
+
+typedef struct {
+    importer *base;
+    uint8_t delimiter;
+    csv_record record;
+    uint64_t line;     /* Where the record starts. */
+    cfs_buffer names;  /* Of cfs_bytes, by field. */
+    cfs_buffer placed; /* Of placed_column, in the columns' order. */
+    cfs_buffer unused; /* Of size_t: the fields with no name. */
+    size_t timestamp_field, least_fields;
+} csv_import;
+
+static size_t name_count(const csv_import *self)
+{
+    return BUFFER_COUNT(&self->names, cfs_bytes);
+}
+
+static cfs_status next_record(csv_import *self, cfs_error *err)
+{
+    input *text = &self->base->text;
+    csv_outcome outcome = CSV_INCOMPLETE;
+    while (outcome == CSV_INCOMPLETE) {
+        cfs_bytes window = input_window(text);
+        if (window.len == 0 && text->is_complete)
+            return CFS_END;
+        if (window.len)
+            outcome = csv_record_parse(&self->record, window, text->is_complete, self->delimiter);
+        if (outcome == CSV_INCOMPLETE)
+            TRY(input_extend(text, err));
+    }
+    self->line = text->line;
+    if (outcome != CSV_WHOLE)
+        return fail(err, CFS_INVALID,
+                    "line %" PRIu64 ": %s; within a quoted field, write a quote as \"\"",
+                    self->line + self->record.lines,
+                    outcome == CSV_UNCLOSED_QUOTE
+                        ? "a quote is never closed"
+                        : "a quoted field is not closed before more text follows");
+    TRY(buffer_status(&self->record.fields, err));
+    return input_take(text, self->record.bytes, self->record.lines, err);
+}
+
+/* Excel takes a first line of "sep=;" to name the delimiter. */
+static cfs_status find_layout(csv_import *self, csv_layout *layout, cfs_error *err)
+{
+    const import_options *options = self->base->options;
+    input *text = &self->base->text;
+    csv_hints hints = {options->format == IMPORT_TSV ? '\t' : ',', options->delimiter != 0,
+                       name_count(self)};
+    if (options->delimiter)
+        hints.usual_delimiter = (uint8_t)options->delimiter;
+    cfs_bytes start = input_window(text);
+    if (start.len > 5 && bytes_start_with(start, BYTES("sep=")) &&
+        (start.ptr[5] == '\n' || start.ptr[5] == '\r')) {
+        hints.usual_delimiter = start.ptr[4];
+        hints.delimiter_is_given = true;
+        self->delimiter = '"';
+        TRY(next_record(self, err));
+    }
+    *layout = csv_layout_find(input_window(text), text->is_complete, hints);
+    self->delimiter = layout->delimiter;
+    return CFS_OK;
+}
+
+static cfs_status read_names(csv_import *self, cfs_error *err)
+{
+    importer *base = self->base;
+    cfs_bytes given = bytes_of(base->options->columns ? base->options->columns : ""), name;
+    for (bool more = base->options->columns; more;) {
+        more = bytes_cut(&given, ',', &name);
+        BUFFER_PUSH(&self->names, cfs_bytes, name);
+    }
+    csv_layout layout;
+    TRY(find_layout(self, &layout, err));
+    if (base->options->columns)
+        return buffer_status(&self->names, err);
+
+    for (size_t i = 0; i <= layout.records_above || csv_filled_count(&self->record) == 0; i++) {
+        base->summary->title_lines += i > 0 && csv_filled_count(&self->record) > 0;
+        TRY(next_record(self, err));
+    }
+    for (size_t i = 0; i < csv_field_count(&self->record); i++)
+        BUFFER_PUSH(&self->names, cfs_bytes,
+                    arena_copy(&base->memory, csv_without_guard(BUFFER_ITEMS(&self->record.fields,
+                                                                             cfs_bytes)[i])));
+    return base->memory.failed ? fail_no_memory(err) : buffer_status(&self->names, err);
+}
+
+static cfs_status place_key(csv_import *self, cfs_error *err)
+{
+    row_key *key = &self->base->key;
+    const cfs_bytes *names = BUFFER_ITEMS(&self->names, cfs_bytes);
+    if (row_key_part_count(key) == 0) {
+        size_t named = importer_match_name(BYTES(KEY_FIELD), names, name_count(self)),
+               field = named == SIZE_MAX ? 0 : named;
+        TRY(row_key_of_column(key, names[field], err));
+        row_key_part(key, 0)->field = field;
+        return CFS_OK;
+    }
+    for (size_t i = 0; i < row_key_part_count(key); i++) {
+        key_part *part = row_key_part(key, i);
+        part->field =
+            part->is_row_number ? 0 : importer_match_name(part->column, names, name_count(self));
+        if (part->field == SIZE_MAX)
+            return importer_refuse_key(part->column, names, name_count(self), err);
+    }
+    return CFS_OK;
+}
+
+static int by_column(const void *a, const void *b)
+{
+    const cfs_column *left = a, *right = b;
+    int order = bytes_compare(left->family, right->family);
+    return order ? order : bytes_compare(left->qualifier, right->qualifier);
+}
+
+static cfs_status place_columns(csv_import *self, cfs_error *err)
+{
+    importer *base = self->base;
+    const cfs_bytes *names = BUFFER_ITEMS(&self->names, cfs_bytes);
+    size_t key_field = row_key_is_plain(&base->key) ? row_key_part(&base->key, 0)->field : SIZE_MAX;
+    bool is_exported = bytes_equal(names[0], BYTES("row"));
+    self->timestamp_field = importer_match_name(BYTES(TIMESTAMP_FIELD), names, name_count(self));
+    for (size_t i = 0; i < name_count(self); i++) {
+        cfs_bytes name = text_trim(names[i]);
+        placed_column placed = {.field = i};
+        self->least_fields = name.len || i == key_field ? i + 1 : self->least_fields;
+        if (key_field != SIZE_MAX && i != key_field && name.len &&
+            bytes_equal(name, text_trim(names[key_field])))
+            return fail(err, CFS_INVALID, "the column '%s' is there twice; rename one",
+                        SHOWN(name));
+        if (i == key_field || i == self->timestamp_field)
+            continue;
+        if (name.len == 0) {
+            BUFFER_PUSH(&self->unused, size_t, i);
+            continue;
+        }
+        TRY(importer_column(base, name, is_exported, &placed.column, err));
+        BUFFER_PUSH(&self->placed, placed_column, placed);
+    }
+
+    placed_column *placed = BUFFER_ITEMS(&self->placed, placed_column);
+    size_t count = BUFFER_COUNT(&self->placed, placed_column);
+    if (count)
+        qsort(placed, count, sizeof *placed, by_column);
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0 && by_column(&placed[i - 1], &placed[i]) == 0)
+            return fail(err, CFS_INVALID, "the column '%s' is there twice; rename one",
+                        SHOWN(text_trim(names[placed[i].field])));
+        BUFFER_PUSH(&base->expected, cfs_column, placed[i].column);
+    }
+    return self->unused.failed ? fail_no_memory(err) : buffer_status(&self->placed, err);
+}
+
+static cfs_bytes field_at(const csv_import *self, size_t index)
+{
+    return index < csv_field_count(&self->record)
+               ? csv_without_guard(BUFFER_ITEMS(&self->record.fields, cfs_bytes)[index])
+               : (cfs_bytes){0};
+}
+
+/* Spreadsheets add empty fields at the end, which lose nothing. */
+static cfs_status check_width(const csv_import *self, cfs_error *err)
+{
+    size_t count = csv_field_count(&self->record);
+    while (count > name_count(self) && field_at(self, count - 1).len == 0)
+        count--;
+    if (count < self->least_fields || count > name_count(self))
+        return fail(
+            err, CFS_INVALID,
+            "it has %zu fields, but %s names %zu; quote a value that holds the delimiter, '%s'",
+            csv_field_count(&self->record),
+            self->base->options->columns ? "--columns" : "the header", name_count(self),
+            SHOWN(bytes_at(&self->delimiter, 1)));
+    for (size_t i = 0; i < BUFFER_COUNT(&self->unused, size_t) && !self->base->options->columns;
+         i++) {
+        size_t field = BUFFER_ITEMS(&self->unused, size_t)[i];
+        if (field_at(self, field).len)
+            return fail(err, CFS_INVALID,
+                        "field %zu holds '%s', but has no name in the header; name it there",
+                        field + 1, SHOWN(field_at(self, field)));
+    }
+    return CFS_OK;
+}
+
+static cfs_status add_record(csv_import *self, cfs_error *err)
+{
+    importer *base = self->base;
+    TRY(check_width(self, err));
+    int64_t timestamp = 0;
+    bool stamped = self->timestamp_field != SIZE_MAX;
+    if (stamped && !text_to_integer(text_trim(field_at(self, self->timestamp_field)), &timestamp))
+        return fail(err, CFS_INVALID, TIMESTAMP_FIELD " is '%s'; give milliseconds since 1970",
+                    SHOWN(field_at(self, self->timestamp_field)));
+
+    size_t count = BUFFER_COUNT(&self->placed, placed_column);
+    base->puts.len = 0;
+    cfs_op *put = (cfs_op *)(void *)buffer_room(&base->puts, count * sizeof *put);
+    for (size_t i = 0; put && i < count; i++) {
+        const placed_column *placed = &BUFFER_ITEMS(&self->placed, placed_column)[i];
+        cfs_bytes value = field_at(self, placed->field);
+        if (value.len == 0)
+            continue;
+        *put++ =
+            (cfs_op){CFS_PUT, CFS_TEXT,           placed->column.family, placed->column.qualifier,
+                     value,   .stamped = stamped, .timestamp = timestamp};
+        base->puts.len += sizeof *put;
+    }
+    for (size_t i = 0; i < row_key_part_count(&base->key); i++)
+        row_key_part(&base->key, i)->value = field_at(self, row_key_part(&base->key, i)->field);
+    return importer_add_row(base, self->line, err);
+}
+
+static bool is_blank(const csv_record *record)
+{
+    return text_trim(BUFFER_ITEMS(&record->fields, cfs_bytes)[0]).len == 0 &&
+           csv_filled_count(record) == 0;
+}
+
+static cfs_status read_all(csv_import *self, cfs_error *err)
+{
+    cfs_status status = read_names(self, err);
+    if (status == CFS_END)
+        return fail(err, CFS_INVALID,
+                    "the input has no header; its first line must name the columns");
+    TRY(status);
+    status = place_key(self, err);
+    if (status == CFS_OK)
+        status = place_columns(self, err);
+    TRY(self->base->options->columns ? status : importer_at_line(status, self->line, err));
+    TRY(importer_start_load(self->base, err));
+    while ((status = next_record(self, err)) == CFS_OK)
+        if (!is_blank(&self->record))
+            TRY(importer_at_line(add_record(self, err), self->line, err));
+    return ok_at_end(status);
+}
+
+cfs_status import_csv(importer *base, cfs_error *err)
+{
+    csv_import self = {.base = base};
+    cfs_status status = read_all(&self, err);
+    csv_record_free(&self.record);
+    cfs_buffer_free(&self.names);
+    cfs_buffer_free(&self.placed);
+    cfs_buffer_free(&self.unused);
+    return status;
+}

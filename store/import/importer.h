@@ -1,0 +1,42 @@
+/* What the readers of the formats share. Private to this directory. */
+#ifndef CFS_IMPORT_IMPORTER_H
+#define CFS_IMPORT_IMPORTER_H
+
+#include "store/base/arena.h"
+#include "store/import/input.h"
+#include "store/import/row_key.h"
+
+typedef struct {
+    cfs_store *store;
+    const import_options *options;
+    import_summary *summary;
+    input text;
+    row_key key;
+    cfs_bytes family; /* For names that have none; empty if the table leaves a choice. */
+    uint64_t row_count;
+
+    cfs_buffer expected; /* Of cfs_column, for the load. */
+    cfs_load *load;
+    cfs_buffer puts; /* Of cfs_op: the row being read. */
+    arena memory;
+} importer;
+
+cfs_status import_csv(importer *self, cfs_error *err);
+cfs_status import_json(importer *self, cfs_error *err);
+
+/* Call once `expected` is filled in. */
+cfs_status importer_start_load(importer *self, cfs_error *err);
+/* The column that a field's name stands for. It borrows from the name.
+ * `is_exported` says that the file is one of ours, where every name has its family. */
+cfs_status importer_column(const importer *self, cfs_bytes name, bool is_exported, cfs_column *out,
+                           cfs_error *err);
+/* Which of the names --key means by `wanted`: SIZE_MAX if none, or if several fit alike. */
+size_t importer_match_name(cfs_bytes wanted, const cfs_bytes *names, size_t count);
+cfs_status importer_refuse_key(cfs_bytes wanted, const cfs_bytes *names, size_t count,
+                               cfs_error *err);
+/* Loads `puts` under the key that the parts' values make. */
+cfs_status importer_add_row(importer *self, uint64_t line, cfs_error *err);
+/* Puts "line N: " before a failure's message. */
+cfs_status importer_at_line(cfs_status status, uint64_t line, cfs_error *err);
+
+#endif

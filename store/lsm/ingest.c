@@ -1,0 +1,186 @@
+#include "store/lsm/ingest.h"
+
+#include "store/lsm/admin.h"
+#include "store/lsm/flush.h"
+#include "store/model/names.h"
+#include "store/model/settings.h"
+
+static size_t family_count(const ingest *self)
+{
+    return BUFFER_COUNT(&self->families, ingest_family);
+}
+
+/* The new files must be newer than every write so far, so none may be left in memory. */
+static cfs_status claim_and_flush(ingest *self, table_state **table, cfs_error *err)
+{
+    cfs_status status = state_claim(self->store, self->options->table, table, err);
+    if (status != CFS_OK)
+        return status == CFS_NOT_FOUND ? CFS_OK : status;
+    state_pause(self->store, *table);
+    return (*table)->active_bytes || (*table)->frozen_bytes ? flush_all(self->store, err) : CFS_OK;
+}
+
+cfs_status ingest_open(ingest *self, lsm *store, const cfs_load_options *options, cfs_error *err)
+{
+    *self = (ingest){.store = store, .options = options};
+    table_name name = names_split_table(options->table);
+    TRY(names_check_namespace(name.space, err));
+    TRY(names_check_table(name, err));
+    table_state *table;
+    cfs_status status = claim_and_flush(self, &table, err);
+    self->before.now = store->env->now_ms();
+    if (status == CFS_OK && table)
+        status = state_snapshot(store, options->table, &self->before, NULL, err);
+    state_unclaim(store, table);
+    if (status == CFS_OK && self->before.table && !self->before.table->settings.enabled)
+        return backend_disabled(options->table, err);
+    return status;
+}
+
+void ingest_close(ingest *self)
+{
+    for (size_t i = 0; i < family_count(self); i++) {
+        ingest_family *family = ingest_family_at(self, i);
+        sst_writer_close(family->writer);
+        for (size_t j = 0; j < BUFFER_COUNT(&family->slices, slice *); j++)
+            slice_release(BUFFER_ITEMS(&family->slices, slice *)[j]);
+        cfs_buffer_free(&family->slices);
+    }
+    cfs_buffer_free(&self->families);
+    cfs_buffer_free(&self->row);
+    snapshot_release(&self->before);
+}
+
+cfs_status ingest_find_family(ingest *self, cfs_bytes name, size_t *number, cfs_error *err)
+{
+    for (*number = 0; *number < family_count(self); ++*number)
+        if (bytes_equal(name, bytes_at(ingest_family_at(self, *number)->settings.name,
+                                       ingest_family_at(self, *number)->name_len)))
+            return CFS_OK;
+    TRY(names_check_family(name, err));
+    const view *table = self->before.table;
+    const view_family *existing = table ? view_find_family(table, name) : NULL;
+    if (table && !existing && !table->settings.open)
+        return backend_no_family(table->name, name, err);
+    if (*number == CFS_MAX_FAMILIES)
+        return fail(
+            err, CFS_INVALID,
+            "a table has at most %d families; put the name in the qualifier, after the colon",
+            CFS_MAX_FAMILIES);
+    BUFFER_PUSH(&self->families, ingest_family,
+                {existing ? existing->settings : settings_for_family(name, true), name.len,
+                 .existing = existing});
+    return buffer_status(&self->families, err);
+}
+
+static cfs_status finish_files(ingest *self, cfs_error *err)
+{
+    for (size_t i = 0; i < family_count(self); i++) {
+        ingest_family *family = ingest_family_at(self, i);
+        slice *made = NULL;
+        if (!buffer_room(&family->slices, sizeof(slice *)))
+            return fail_no_memory(err);
+        if (family->writer)
+            TRY(sst_writer_finish(family->writer, &made, err));
+        sst_writer_close(family->writer);
+        family->writer = NULL;
+        if (made) {
+            self->summary.bytes += made->bytes;
+            buffer_push_pointer(&family->slices, made);
+        }
+    }
+    return CFS_OK;
+}
+
+cfs_status ingest_start_row(ingest *self, cfs_bytes row, cfs_error *err)
+{
+    const view *table = self->options->replace ? NULL : self->before.table;
+    if (table && (self->row_number == 0 || !range_is_before(row, self->region_stop))) {
+        TRY(finish_files(self, err));
+        self->region_stop = view_region_rows(table, view_find_region(table, row)).stop;
+    }
+    self->row_number++;
+    self->summary.rows++;
+    buffer_set(&self->row, row);
+    return buffer_status(&self->row, err);
+}
+
+cfs_status ingest_add(ingest *self, size_t number, record *put, bool starts_column,
+                      const record *deletion, cfs_error *err)
+{
+    ingest_family *family = ingest_family_at(self, number);
+    if (!family->writer)
+        TRY(sst_writer_open(&self->store->pool, &family->settings, self->before.now,
+                            &family->writer, err));
+    key_gap gap = family->last_row_number != self->row_number ? OTHER_ROW
+                  : starts_column                             ? OTHER_COLUMN
+                                                              : OTHER_VERSION;
+    family->last_row_number = self->row_number;
+    family->age = starts_column ? 0 : family->age;
+    self->summary.cells++;
+    put->key.row = buffer_bytes(&self->row);
+    put->key.part = PART_COLUMNS;
+    if (!deletion)
+        return sst_writer_add(family->writer, put, gap, err);
+
+    record marker = {put->key, ++family->age, deletion->extra, .flags = deletion->flags};
+    put->sequence = ++family->age;
+    TRY(sst_writer_add(family->writer, &marker, gap, err));
+    return sst_writer_add(family->writer, put, OTHER_VERSION, err);
+}
+
+static cfs_status make_table(edit *change, const char *text, view **out, cfs_error *err)
+{
+    table_name name = names_split_table(text);
+    table_state *rival;
+    if (state_find_table(change->store, text, &rival, err) == CFS_OK)
+        return CFS_EXISTS;
+    TRY(admin_new_table(change, out, err));
+    view_set_name(*out, name.space, name.name);
+    (*out)->settings.open = true;
+    if (state_has_namespace(change->store, name.space))
+        return CFS_OK;
+    char space[CFS_MAX_NAME + 1];
+    *bytes_copy(space, name.space) = '\0';
+    return admin_edit_namespace(change,
+                                &(cfs_command){.verb = CFS_CREATE_NAMESPACE, .target = space}, err);
+}
+
+static cfs_status add_files(edit *change, table_state *table, const void *context, cfs_error *err)
+{
+    const ingest *self = context;
+    view *changed;
+    TRY(table ? edit_table(change, table, &changed, err)
+              : make_table(change, self->options->table, &changed, err));
+    if (!changed->settings.enabled)
+        return backend_disabled(changed->name, err);
+    if (table && self->options->replace)
+        TRY(admin_truncate(change, changed, err));
+    for (size_t i = 0; i < family_count(self); i++) {
+        const ingest_family *loaded = ingest_family_at(self, i);
+        view_family *family = view_find_family(changed, bytes_of(loaded->settings.name));
+        if (!family && !changed->settings.open)
+            return backend_no_family(changed->name, bytes_of(loaded->settings.name), err);
+        if (!family)
+            TRY(edit_add_family(change, changed, &loaded->settings, &family, err));
+        for (size_t j = 0; j < BUFFER_COUNT(&loaded->slices, slice *); j++)
+            TRY(view_add_slice(family, BUFFER_ITEMS(&loaded->slices, slice *)[j], err));
+    }
+    return CFS_OK;
+}
+
+cfs_status ingest_commit(ingest *self, cfs_error *err)
+{
+    TRY(finish_files(self, err));
+    TRY(directory_sync(&self->store->dir, err));
+    cfs_status status;
+    do { /* Again if another made the table just now. */
+        table_state *table;
+        status = claim_and_flush(self, &table, err);
+        self->summary.made_table = !table;
+        if (status == CFS_OK)
+            status = admin_change(self->store, table, add_files, self, err);
+        state_unclaim(self->store, table);
+    } while (status == CFS_EXISTS);
+    return status;
+}

@@ -1,0 +1,264 @@
+/* An item in the sorter is a whole row, or else one cell. Its payload is
+ *
+ *     varint line, then for each cell
+ *     varint  which expected column it is (from 1), or 0, its family's number and its qualifier
+ *     varint  flags; then the timestamp, mtime and time of deletion that they announce
+ *     bytes   value */
+#include "store/lsm/load.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "store/base/delay.h"
+#include "store/base/text.h"
+#include "store/lsm/ingest.h"
+#include "store/lsm/rows.h"
+#include "store/lsm/sorter.h"
+#include "store/model/value.h"
+
+enum {
+    SORT_SHARE = 3,
+    MIN_SORT_BYTES = 8 << 20,
+    MAX_ROW_BYTES = 100 << 20,
+    ITEMS_PER_DELAY_CHECK = 1024
+};
+enum {
+    LOAD_TIMESTAMP = 1,
+    LOAD_DELETED = 2,
+    LOAD_RETRACTED = 4
+}; /* Beside FLAG_NEWLINE and FLAG_MTIME. */
+
+typedef struct {
+    cfs_load base;
+    cfs_load_options options;
+    ingest files;
+    sorter *items;
+    cfs_buffer expected_families; /* For each expected column, a size_t; SIZE_MAX until used. */
+    cfs_buffer payload, column;
+} load;
+
+/* Later than the column's newest version, as a put's would be. */
+static cfs_status choose_timestamp(load *self, cfs_bytes row, const ingest_family *family,
+                                   const cfs_op *put, int64_t *timestamp, cfs_error *err)
+{
+    const snapshot *before = &self->files.before;
+    *timestamp = put->stamped ? put->timestamp : before->now;
+    if (put->stamped || self->options.replace || !family->existing ||
+        family->existing->max_timestamp < before->now)
+        return CFS_OK;
+    cfs_column column = {put->family, put->qualifier, false};
+    cfs_query query = {.row = row, .columns = &column, .column_count = 1, .with_deleted = true};
+    cfs_cell newest;
+    rows source;
+    cfs_status status = rows_open(&source, before, &query, err);
+    if (status == CFS_OK && (status = rows_next_row(&source, err)) == CFS_OK &&
+        (status = rows_next_cell(&source, &newest, err)) == CFS_OK)
+        *timestamp = MAX(*timestamp, MIN(newest.timestamp + 1, CFS_MAX_TIMESTAMP));
+    rows_close(&source);
+    return ok_at_end(status);
+}
+
+static int order_columns(const cfs_column *column, const cfs_op *put)
+{
+    if (column->qualifier.ptr == put->qualifier.ptr && column->family.ptr == put->family.ptr &&
+        column->qualifier.len == put->qualifier.len)
+        return 0;
+    int order = bytes_compare(column->family, put->family);
+    return order ? order : bytes_compare(column->qualifier, put->qualifier);
+}
+
+/* `*expected` walks along the expected columns as the row's puts go by. */
+static cfs_status encode_column(load *self, const cfs_op *put, size_t *expected, size_t *family,
+                                cfs_error *err)
+{
+    int order = -1;
+    while (*expected < self->options.column_count &&
+           (order = order_columns(&self->options.columns[*expected], put)) < 0)
+        ++*expected;
+    if (order != 0) {
+        TRY(ingest_find_family(&self->files, put->family, family, err));
+        encode_varint(&self->payload, 0);
+        encode_varint(&self->payload, *family);
+        encode_counted(&self->payload, put->qualifier);
+        return CFS_OK;
+    }
+    size_t *known = &BUFFER_ITEMS(&self->expected_families, size_t)[*expected];
+    if (*known == SIZE_MAX)
+        TRY(ingest_find_family(&self->files, put->family, known, err));
+    *family = *known;
+    encode_varint(&self->payload, ++*expected);
+    return CFS_OK;
+}
+
+static cfs_status encode_put(load *self, cfs_bytes row, const cfs_op *put, size_t *expected,
+                             int64_t *timestamp, cfs_error *err)
+{
+    size_t number;
+    TRY(encode_column(self, put, expected, &number, err));
+    const ingest_family *family = ingest_family_at(&self->files, number);
+    TRY(choose_timestamp(self, row, family, put, timestamp, err));
+    tagged_value value = value_of_put(put, family->settings.lines);
+    bool has_timestamp = *timestamp != self->files.before.now;
+    cfs_buffer *out = &self->payload;
+    encode_varint(
+        out, (value.newline ? FLAG_NEWLINE : 0U) | (put->tags.has_mtime ? FLAG_MTIME : 0U) |
+                 (has_timestamp ? LOAD_TIMESTAMP : 0U) | (put->deleted_at ? LOAD_DELETED : 0U) |
+                 (put->retracted ? LOAD_RETRACTED : 0U));
+    if (has_timestamp)
+        encode_varint(out, (uint64_t)*timestamp);
+    if (put->tags.has_mtime)
+        encode_varint(out, (uint64_t)put->tags.mtime_ns);
+    if (put->deleted_at)
+        encode_varint(out, (uint64_t)put->deleted_at);
+    encode_counted(out, value.bytes);
+    return CFS_OK;
+}
+
+static cfs_status add_item(load *self, cfs_bytes row, const cfs_op *puts, size_t count,
+                           uint64_t line, cfs_error *err)
+{
+    size_t expected = 0;
+    int64_t timestamp = 0;
+    self->payload.len = self->column.len = 0;
+    encode_varint(&self->payload, line);
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0 && order_columns(&(cfs_column){puts[i - 1].family, puts[i - 1].qualifier, false},
+                                   &puts[i]) >= 0)
+            return fail(err, CFS_INVALID,
+                        "the column %s:%s is repeated, or out of order; give each once",
+                        SHOWN(puts[i].family), SHOWN(puts[i].qualifier));
+        TRY(encode_put(self, row, &puts[i], &expected, &timestamp, err));
+    }
+    if (self->payload.len > MAX_ROW_BYTES)
+        return fail(
+            err, CFS_TOO_LARGE,
+            "the row is over %d MiB; load it in the cells format, which takes a cell at a time",
+            MAX_ROW_BYTES >> 20);
+
+    sort_item item = {.row = row, .payload = buffer_bytes(&self->payload)};
+    if (!self->options.whole_rows) {
+        buffer_add(&self->column, puts->family);
+        buffer_add_byte(&self->column, 0);
+        buffer_add(&self->column, puts->qualifier);
+        item.column = buffer_bytes(&self->column);
+        item.rank = (uint64_t)(INT64_MAX - timestamp) << 1 | (puts->deleted_at != 0);
+    }
+    return self->payload.failed || self->column.failed ? fail_no_memory(err)
+                                                       : sorter_add(self->items, &item, err);
+}
+
+static cfs_status add(cfs_load *base, cfs_bytes row, const cfs_op *puts, size_t count,
+                      uint64_t line, cfs_error *err)
+{
+    load *self = (load *)base;
+    if (self->options.whole_rows)
+        return add_item(self, row, puts, count, line, err);
+    for (size_t i = 0; i < count; i++)
+        TRY(add_item(self, row, &puts[i], 1, line, err));
+    return CFS_OK;
+}
+
+static cfs_status write_cells(load *self, decoder *in, bool starts_column, cfs_error *err)
+{
+    while (in->rest.len) {
+        record put = {.key.timestamp = self->files.before.now};
+        size_t expected = decode_varint(in);
+        size_t family = expected ? BUFFER_ITEMS(&self->expected_families, size_t)[expected - 1]
+                                 : decode_varint(in);
+        put.key.qualifier =
+            expected ? self->options.columns[expected - 1].qualifier : decode_counted(in);
+        unsigned flags = (unsigned)decode_varint(in);
+        put.flags = flags & (FLAG_NEWLINE | FLAG_MTIME);
+        if (flags & LOAD_TIMESTAMP)
+            put.key.timestamp = (int64_t)decode_varint(in);
+        if (flags & FLAG_MTIME)
+            put.extra = (int64_t)decode_varint(in);
+        record deletion;
+        if (flags & LOAD_DELETED)
+            deletion = (record){.extra = (int64_t)decode_varint(in),
+                                .flags = KIND_DELETE_VERSION |
+                                         (flags & LOAD_RETRACTED ? FLAG_RETRACTS : 0U)};
+        put.value = decode_counted(in);
+        TRY(ingest_add(&self->files, family, &put, starts_column,
+                       flags & LOAD_DELETED ? &deletion : NULL, err));
+    }
+    return CFS_OK;
+}
+
+/* What the item before was; `column` holds its column. */
+typedef struct {
+    uint64_t line, rank;
+} previous_item;
+
+static cfs_status write_item(load *self, const sort_item *item, previous_item *previous,
+                             cfs_error *err)
+{
+    decoder in = {.rest = item->payload};
+    uint64_t line = decode_varint(&in);
+    bool same_row = bytes_equal(item->row, buffer_bytes(&self->files.row));
+    bool same_column = same_row && bytes_equal(item->column, buffer_bytes(&self->column));
+    if (same_row && self->options.whole_rows && !self->options.last_wins)
+        return fail(err, CFS_EXISTS, "line %" PRIu64 ": the key '%s' is on line %" PRIu64 " too",
+                    previous->line, SHOWN(item->row), line);
+    if (same_column && item->rank == previous->rank &&
+        !(item->rank & 1)) { /* A later one has replaced it. */
+        self->files.summary.rows_replaced += self->options.whole_rows;
+        return CFS_OK;
+    }
+    *previous = (previous_item){line, item->rank};
+    buffer_set(&self->column, item->column);
+    TRY(buffer_status(&self->column, err));
+    if (!same_row)
+        TRY(ingest_start_row(&self->files, item->row, err));
+    self->files.summary.rows -= in.rest.len == 0;
+    return write_cells(self, &in, !same_column, err);
+}
+
+static cfs_status commit(cfs_load *base, cfs_load_summary *summary, cfs_error *err)
+{
+    load *self = (load *)base;
+    previous_item previous = {0};
+    sort_item item;
+    cfs_status status;
+    for (uint64_t count = 1; (status = sorter_next(self->items, &item, err)) == CFS_OK; count++) {
+        TRY(write_item(self, &item, &previous, err));
+        if (count % ITEMS_PER_DELAY_CHECK == 0)
+            TRY(delay_check(err));
+    }
+    TRY(ok_at_end(status));
+    TRY(delay_check(err));
+    TRY(ingest_commit(&self->files, err));
+    *summary = self->files.summary;
+    return CFS_OK;
+}
+
+static void close_load(cfs_load *base)
+{
+    load *self = (load *)base;
+    sorter_free(self->items);
+    ingest_close(&self->files);
+    cfs_buffer_free(&self->expected_families);
+    cfs_buffer_free(&self->payload);
+    cfs_buffer_free(&self->column);
+    free(self);
+}
+
+cfs_status load_open(backend *base, const cfs_load_options *options, cfs_load **out, cfs_error *err)
+{
+    lsm *store = (lsm *)base;
+    load *self = malloc(sizeof *self);
+    if (!self)
+        return fail_no_memory(err);
+    *self = (load){.base = {add, commit, .close = close_load}, .options = *options};
+    for (size_t i = 0; i < options->column_count; i++)
+        BUFFER_PUSH(&self->expected_families, size_t, SIZE_MAX);
+    self->items = sorter_new(&store->pool, MAX(store->budget_bytes / SORT_SHARE, MIN_SORT_BYTES));
+    cfs_status status = ingest_open(&self->files, store, &self->options, err);
+    if (status == CFS_OK && (!self->items || self->expected_families.failed))
+        status = fail_no_memory(err);
+    if (status == CFS_OK)
+        *out = &self->base;
+    else
+        close_load(&self->base);
+    return status;
+}

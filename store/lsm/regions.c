@@ -1,0 +1,63 @@
+#include "store/lsm/regions.h"
+
+#include "store/base/text.h"
+#include "store/model/names.h"
+
+cfs_status regions_find_middle(const view *table, size_t index, cfs_buffer *row, cfs_error *err)
+{
+    const slice *largest = view_largest_slice(table, index);
+    row->len = 0;
+    return largest ? slice_middle(largest, row, err) : CFS_OK;
+}
+
+static cfs_status split_at(edit *change, view *table, cfs_bytes key, cfs_error *err)
+{
+    TRY(names_check_row(key, err));
+    if (bytes_equal(view_region_at(table, view_find_region(table, key))->start, key))
+        return CFS_OK;
+    if (view_region_count(table) == MAX_REGIONS)
+        return fail(err, CFS_INVALID, "table %s has the limit of %d regions; merge some first",
+                    table->name, MAX_REGIONS);
+    return edit_add_region(change, table, key, err);
+}
+
+static cfs_status halve_all(edit *change, view *table, cfs_error *err)
+{
+    table_state *state;
+    TRY(state_find_table(change->store, table->name, &state, err));
+    cfs_buffer middle = {0};
+    cfs_status status = CFS_OK;
+    for (size_t i = 0; i < view_region_count(state->view) && status == CFS_OK; i++) {
+        status = regions_find_middle(state->view, i, &middle, err);
+        if (status == CFS_OK && middle.len)
+            status = split_at(change, table, buffer_bytes(&middle), err);
+    }
+    cfs_buffer_free(&middle);
+    if (status == CFS_OK && view_region_count(table) == view_region_count(state->view))
+        return fail(err, CFS_INVALID,
+                    "no region of table %s has a file with two rows to split between; give the KEY "
+                    "to split at",
+                    table->name);
+    return status;
+}
+
+cfs_status regions_split(edit *change, view *table, const cfs_bytes *keys, size_t count,
+                         cfs_error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        TRY(split_at(change, table, keys[i], err));
+    return count ? CFS_OK : halve_all(change, table, err);
+}
+
+cfs_status regions_merge(view *table, const cfs_bytes *keys, size_t count, cfs_error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t index = view_find_region(table, keys[i]);
+        if (index == 0 || !bytes_equal(view_region_at(table, index)->start, keys[i]))
+            return fail(err, CFS_INVALID,
+                        "no region of table %s starts at '%s'; its .regions lists those that do",
+                        table->name, SHOWN(keys[i]));
+        view_remove_region(table, index);
+    }
+    return CFS_OK;
+}

@@ -1,0 +1,18 @@
+/* Splitting and merging regions. Neither rewrites a file: the halves of a split
+ * share theirs until a compaction parts them. Threads: within an edit. */
+#ifndef CFS_LSM_REGIONS_H
+#define CFS_LSM_REGIONS_H
+
+#include "store/lsm/edit.h"
+
+enum { MAX_REGIONS = 100000 };
+
+/* `table` is the edit's copy. With no keys, halves each region that has two rows in files. */
+cfs_status regions_split(edit *change, view *table, const cfs_bytes *keys, size_t count,
+                         cfs_error *err);
+cfs_status regions_merge(view *table, const cfs_bytes *keys, size_t count, cfs_error *err);
+
+/* Sets `row` to where a sealed view's region would split; empty if it cannot. */
+cfs_status regions_find_middle(const view *table, size_t index, cfs_buffer *row, cfs_error *err);
+
+#endif

@@ -1,0 +1,253 @@
+#include "store/lsm/sorter.h"
+
+#include <stdlib.h>
+
+#include "store/base/arena.h"
+
+enum { FRAME_BYTES = 64 << 10 };
+
+/* The same in memory and in the file, where each is padded to 8 bytes. */
+typedef struct {
+    uint64_t rank, serial;
+    uint32_t payload_len;
+    uint16_t row_len, column_len;
+    uint8_t bytes[];
+} packed_item;
+
+/* `head` is the first eight bytes of the row after those that the whole run shares. */
+typedef struct {
+    uint64_t head;
+    const packed_item *item;
+} sort_entry;
+
+/* A run in the file is consecutive frames; the last run stays in memory. */
+typedef struct {
+    size_t next_frame, end_frame;
+    bool is_in_memory;
+    cfs_buffer items;
+    size_t at;
+    const packed_item *current;
+} run;
+
+struct sorter {
+    sst_pool *pool;
+    size_t memory_bytes;
+    uint64_t serial;
+    arena memory;
+    cfs_buffer entries;
+
+    file spill;
+    uint64_t spill_bytes;
+    cfs_buffer frames; /* Of frame_place. */
+    cfs_buffer raw, encoded;
+    cfs_buffer runs; /* Of run. Once reading, a heap by their current items. */
+    bool is_reading;
+};
+
+sorter *sorter_new(sst_pool *pool, size_t memory_bytes)
+{
+    sorter *self = malloc(sizeof *self);
+    if (self) {
+        *self = (sorter){.pool = pool, .memory_bytes = memory_bytes};
+        cache_reserve(pool->blocks, (int64_t)memory_bytes);
+    }
+    return self;
+}
+
+void sorter_free(sorter *self)
+{
+    if (!self)
+        return;
+    for (size_t i = 0; i < BUFFER_COUNT(&self->runs, run); i++)
+        cfs_buffer_free(&BUFFER_ITEMS(&self->runs, run)[i].items);
+    cfs_buffer *buffers[] = {&self->entries, &self->frames, &self->raw, &self->encoded,
+                             &self->runs};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        cfs_buffer_free(buffers[i]);
+    arena_free(&self->memory);
+    file_close(&self->spill);
+    cache_reserve(self->pool->blocks, -(int64_t)self->memory_bytes);
+    free(self);
+}
+
+static size_t size_of(const packed_item *item)
+{
+    return (sizeof *item + item->row_len + item->column_len + item->payload_len + 7) & ~(size_t)7;
+}
+
+static sort_item unpack(const packed_item *item)
+{
+    const uint8_t *column = item->bytes + item->row_len;
+    return (sort_item){{item->bytes, item->row_len},
+                       {column, item->column_len},
+                       item->rank,
+                       {column + item->column_len, item->payload_len}};
+}
+
+static bool item_precedes(const packed_item *a, const packed_item *b)
+{
+    sort_item left = unpack(a), right = unpack(b);
+    int order = bytes_compare(left.row, right.row);
+    if (order == 0)
+        order = bytes_compare(left.column, right.column);
+    return order ? order < 0 : a->rank != b->rank ? a->rank < b->rank : a->serial > b->serial;
+}
+
+static int order_entries(const void *a, const void *b)
+{
+    const sort_entry *left = a, *right = b;
+    if (left->head != right->head)
+        return left->head < right->head ? -1 : 1;
+    return item_precedes(left->item, right->item) ? -1 : 1;
+}
+
+static void sort_entries(sorter *self)
+{
+    sort_entry *entries = BUFFER_ITEMS(&self->entries, sort_entry);
+    size_t count = BUFFER_COUNT(&self->entries, sort_entry), shared = CFS_MAX_KEY;
+    for (size_t i = 0; i < count && shared > 0; i++)
+        shared = bytes_shared(bytes_first(unpack(entries[0].item).row, shared),
+                              unpack(entries[i].item).row);
+    for (size_t i = 0; i < count; i++) {
+        uint8_t head[8] = {0};
+        bytes_copy(head, bytes_first(bytes_from(unpack(entries[i].item).row, shared), sizeof head));
+        entries[i].head = load_big_u64(head);
+    }
+    if (count)
+        qsort(entries, count, sizeof *entries, order_entries);
+}
+
+static cfs_status write_frame(sorter *self, cfs_error *err)
+{
+    if (!self->spill.dir) { /* With no name, it goes when it is closed. */
+        TRY(file_open(self->pool->dir, file_numbered(self->pool->next_number++, SORTER_SUFFIX),
+                      FILE_CREATE, &self->spill, err));
+        directory_remove(self->pool->dir, self->spill.name);
+    }
+    self->encoded.len = 0;
+    frame_encode(&self->encoded, buffer_bytes(&self->raw), CFS_COMPRESS_LZ4, 0, self->spill_bytes);
+    BUFFER_PUSH(&self->frames, frame_place, {self->spill_bytes, self->encoded.len});
+    if (self->raw.failed || self->encoded.failed || self->frames.failed)
+        return fail_no_memory(err);
+    TRY(file_write(&self->spill, self->spill_bytes, buffer_bytes(&self->encoded), err));
+    self->spill_bytes += self->encoded.len;
+    self->raw.len = 0;
+    return CFS_OK;
+}
+
+static cfs_status spill_run(sorter *self, cfs_error *err)
+{
+    sort_entries(self);
+    const sort_entry *entries = BUFFER_ITEMS(&self->entries, sort_entry);
+    size_t count = BUFFER_COUNT(&self->entries, sort_entry),
+           first_frame = BUFFER_COUNT(&self->frames, frame_place);
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(entries[MIN(i + 8, count - 1)].item);
+        buffer_add(&self->raw, bytes_at(entries[i].item, size_of(entries[i].item)));
+        if (self->raw.len >= FRAME_BYTES || i + 1 == count)
+            TRY(write_frame(self, err));
+    }
+    BUFFER_PUSH(&self->runs, run,
+                {first_frame, .end_frame = BUFFER_COUNT(&self->frames, frame_place)});
+    arena_free(&self->memory);
+    self->entries.len = 0;
+    return buffer_status(&self->runs, err);
+}
+
+cfs_status sorter_add(sorter *self, const sort_item *item, cfs_error *err)
+{
+    /* qsort takes as much again as the entries. */
+    if (self->memory.used_bytes + 2 * self->entries.len >= self->memory_bytes)
+        TRY(spill_run(self, err));
+    packed_item header = {item->rank, self->serial++, (uint32_t)item->payload.len,
+                          (uint16_t)item->row.len, (uint16_t)item->column.len};
+    size_t size = size_of(&header);
+    packed_item *added = arena_alloc(&self->memory, size);
+    if (!added)
+        return fail_no_memory(err);
+    store_u64((uint8_t *)added + size - 8, 0);
+    *added = header;
+    bytes_copy(bytes_copy(bytes_copy(added->bytes, item->row), item->column), item->payload);
+    BUFFER_PUSH(&self->entries, sort_entry, {0, added});
+    return buffer_status(&self->entries, err);
+}
+
+static cfs_status read_frame(sorter *self, run *source, cfs_error *err)
+{
+    frame_place place = BUFFER_ITEMS(&self->frames, frame_place)[source->next_frame++];
+    size_t raw_size;
+    self->encoded.len = source->items.len = source->at = 0;
+    uint8_t *frame = buffer_room(&self->encoded, place.size);
+    if (!frame)
+        return fail_no_memory(err);
+    TRY(file_read(&self->spill, place.offset, frame, place.size, err));
+    bool is_sound = frame_check(bytes_at(frame, place.size), 0, place.offset, &raw_size);
+    if (is_sound && !buffer_room(&source->items, raw_size))
+        return fail_no_memory(err);
+    if (!is_sound || !frame_decode(bytes_at(frame, place.size), source->items.ptr, raw_size))
+        return fail(
+            err, CFS_IO,
+            "the temporary file for sorting in %s did not read back as written; check the disk",
+            self->pool->dir->path);
+    source->items.len = raw_size;
+    return CFS_OK;
+}
+
+/* Sets `current` to the run's next item, or NULL. */
+static cfs_status advance(sorter *self, run *source, cfs_error *err)
+{
+    source->current = NULL;
+    if (source->is_in_memory) {
+        const sort_entry *entries = BUFFER_ITEMS(&self->entries, sort_entry);
+        size_t count = BUFFER_COUNT(&self->entries, sort_entry);
+        if (source->at < count) {
+            __builtin_prefetch(entries[MIN(source->at + 4, count - 1)].item);
+            source->current = entries[source->at++].item;
+        }
+        return CFS_OK;
+    }
+    if (source->at == source->items.len && source->next_frame < source->end_frame)
+        TRY(read_frame(self, source, err));
+    if (source->at < source->items.len) {
+        source->current = (const packed_item *)(void *)(source->items.ptr + source->at);
+        source->at += size_of(source->current);
+    }
+    return CFS_OK;
+}
+
+static bool run_precedes(const run *a, const run *b)
+{
+    return a->current && (!b->current || item_precedes(a->current, b->current));
+}
+
+static void sift_down(run *heap, size_t count, size_t at)
+{
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && run_precedes(&heap[child + 1], &heap[child]);
+        if (!run_precedes(&heap[child], &heap[at]))
+            return;
+        run parent = heap[at];
+        heap[at] = heap[child];
+        heap[child] = parent;
+    }
+}
+
+cfs_status sorter_next(sorter *self, sort_item *item, cfs_error *err)
+{
+    if (!self->is_reading) {
+        sort_entries(self);
+        BUFFER_PUSH(&self->runs, run, {.is_in_memory = true});
+        TRY(buffer_status(&self->runs, err));
+    }
+    run *heap = BUFFER_ITEMS(&self->runs, run);
+    size_t count = BUFFER_COUNT(&self->runs, run);
+    for (size_t i = self->is_reading ? 1 : count; i-- > 0;) {
+        TRY(advance(self, &heap[i], err));
+        sift_down(heap, count, i);
+    }
+    self->is_reading = true;
+    if (!heap->current)
+        return CFS_END;
+    *item = unpack(heap->current);
+    return CFS_OK;
+}

@@ -1,0 +1,43 @@
+/* The distinct columns of a result. Start zeroed. Threads: one at a time. */
+#ifndef CFS_QUERY_COLUMN_SET_H
+#define CFS_QUERY_COLUMN_SET_H
+
+#include "store/base/arena.h"
+#include "store/base/buffer.h"
+
+typedef struct {
+    cfs_buffer columns; /* Of cfs_column, in order. */
+    size_t guess;       /* Rows tend to repeat their columns. */
+    arena memory;
+} column_set;
+
+static inline size_t column_set_count(const column_set *set)
+{
+    return BUFFER_COUNT(&set->columns, cfs_column);
+}
+
+static inline const cfs_column *column_set_at(const column_set *set, size_t index)
+{
+    return &BUFFER_ITEMS(&set->columns, cfs_column)[index];
+}
+
+/* Where the column is, or would go. */
+size_t column_set_search(const column_set *set, cfs_bytes family, cfs_bytes qualifier, bool *found);
+
+static inline size_t column_set_find(column_set *set, cfs_bytes family, cfs_bytes qualifier,
+                                     bool *found)
+{
+    size_t at = set->guess < column_set_count(set) ? set->guess : 0;
+    *found = set->columns.len && bytes_equal(column_set_at(set, at)->qualifier, qualifier) &&
+             bytes_equal(column_set_at(set, at)->family, family);
+    if (!*found)
+        at = column_set_search(set, family, qualifier, found);
+    set->guess = at + 1;
+    return at;
+}
+
+/* Copies the column in, unless it is there. */
+cfs_status column_set_add(column_set *set, cfs_bytes family, cfs_bytes qualifier, cfs_error *err);
+void column_set_free(column_set *set);
+
+#endif

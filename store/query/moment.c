@@ -1,0 +1,102 @@
+#include "store/query/moment.h"
+
+#include <ctype.h>
+#include <time.h>
+
+#include "store/base/text.h"
+
+enum { DIGITS_OF_SECONDS = 10 };
+
+static bool take(cfs_bytes *text, const char *one_of)
+{
+    bool is_next = text->len && text->ptr[0] && strchr(one_of, text->ptr[0]);
+    *text = bytes_from(*text, is_next);
+    return is_next;
+}
+
+static bool take_digits(cfs_bytes *text, size_t count, int *out)
+{
+    *out = 0;
+    for (; count > 0 && text->len && isdigit(text->ptr[0]); count--, *text = bytes_from(*text, 1))
+        *out = *out * 10 + text->ptr[0] - '0';
+    return count == 0;
+}
+
+/* Whole milliseconds of an optional fraction of a second. */
+static int take_fraction(cfs_bytes *text)
+{
+    int ms = 0, digit;
+    if (take(text, ".,"))
+        for (int weight = 100; take_digits(text, 1, &digit); weight /= 10)
+            ms += digit * weight;
+    return ms;
+}
+
+static bool take_zone(cfs_bytes *text, int *east_seconds)
+{
+    int sign = bytes_start_with(*text, BYTES("-")) ? -1 : 1, hours = 0, minutes = 0;
+    if (!take(text, "Zz") && (!take(text, "+-") || !take_digits(text, 2, &hours) ||
+                              ((take(text, ":") || text->len) && !take_digits(text, 2, &minutes))))
+        return false;
+    *east_seconds = sign * (hours * 60 + minutes) * 60;
+    return hours < 24 && minutes < 60 && text->len == 0;
+}
+
+static bool parse_iso(cfs_bytes text, int64_t *ms)
+{
+    struct tm given = {.tm_isdst = -1};
+    int fraction = 0, east_seconds = 0;
+    if (!take_digits(&text, 4, &given.tm_year) || !take(&text, "-") ||
+        !take_digits(&text, 2, &given.tm_mon) || !take(&text, "-") ||
+        !take_digits(&text, 2, &given.tm_mday))
+        return false;
+    if (take(&text, "Tt ")) {
+        if (!take_digits(&text, 2, &given.tm_hour) || !take(&text, ":") ||
+            !take_digits(&text, 2, &given.tm_min) ||
+            (take(&text, ":") && !take_digits(&text, 2, &given.tm_sec)))
+            return false;
+        fraction = take_fraction(&text);
+    }
+    text = text_trim(text);
+    bool has_zone = text.len > 0;
+    if (has_zone && !take_zone(&text, &east_seconds))
+        return false;
+
+    given.tm_year -= 1900;
+    given.tm_mon -= 1;
+    struct tm normal = given;
+    time_t utc = timegm(&normal);
+    if (normal.tm_mon != given.tm_mon || normal.tm_mday != given.tm_mday ||
+        normal.tm_hour != given.tm_hour || normal.tm_min != given.tm_min)
+        return false;
+    *ms = (has_zone ? utc - east_seconds : mktime(&given)) * 1000 + fraction;
+    return true;
+}
+
+static bool parse_seconds(cfs_bytes text, int64_t *ms)
+{
+    size_t digits = 0;
+    while (digits < text.len && isdigit(text.ptr[digits]))
+        digits++;
+    cfs_bytes rest = bytes_from(text, digits);
+    int fraction = take_fraction(&rest);
+    return rest.len == 0 && text_to_integer(bytes_first(text, digits), ms) &&
+           !__builtin_mul_overflow(*ms, 1000, ms) && !__builtin_add_overflow(*ms, fraction, ms);
+}
+
+cfs_status moment_parse(cfs_bytes text, int64_t *ms, cfs_error *err)
+{
+    cfs_bytes rest = text = text_trim(text);
+    bool is_number = text_to_integer(text, ms);
+    if (is_number && text.len == DIGITS_OF_SECONDS)
+        return fail(err, CFS_INVALID,
+                    "ten digits are surely seconds, and a bare time is milliseconds; write @%s",
+                    SHOWN(text));
+    if ((is_number || (take(&rest, "@") ? parse_seconds(rest, ms) : parse_iso(text, ms))) &&
+        *ms >= 0)
+        return CFS_OK;
+    return fail(err, CFS_INVALID,
+                "'%s' is no time since 1970; give milliseconds, @SECONDS, or ISO 8601 such as "
+                "2026-12-30T09:00",
+                SHOWN(text));
+}

@@ -1,0 +1,181 @@
+#include "store/query/parallel.h"
+
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "store/base/delay.h"
+#include "store/base/thread.h"
+#include "store/model/filter.h"
+#include "store/model/range.h"
+
+enum { MAX_LANES = 16, CACHE_LINE_BYTES = 64 };
+
+/* A thread's work: the part that it is in, and what it has gathered. */
+typedef struct {
+    parallel *all;
+    worker thread;
+    size_t part;
+    cfs_buffer ranges;
+    cfs_scan *scan;
+    void *state;
+    cfs_error failure;
+} lane;
+
+struct parallel {
+    cfs_store *store;
+    const cfs_query *query;
+    part_reader *read;
+    const void *context;
+    cfs_buffer boundaries; /* Of cfs_bytes: those within the query's ranges. */
+    atomic_size_t next_part;
+    atomic_bool pausing, failed;
+    size_t lane_count;
+    lane lanes[MAX_LANES];
+};
+
+static size_t part_count(const parallel *self)
+{
+    return BUFFER_COUNT(&self->boundaries, cfs_bytes) + 1;
+}
+
+static cfs_status find_parts(parallel *self, cfs_error *err)
+{
+    const cfs_query *query = self->query;
+    if (query->row.len || query_is_in_order(query))
+        return CFS_OK;
+    TRY(cfs_scan_boundaries(query->same_as, &self->boundaries, err));
+    cfs_range span = query->range_count ? (cfs_range){query->ranges[0].start,
+                                                      query->ranges[query->range_count - 1].stop}
+                                        : (cfs_range){0};
+    cfs_bytes *keys = BUFFER_ITEMS(&self->boundaries, cfs_bytes);
+    size_t kept = 0;
+    for (size_t i = 0; i + 1 < part_count(self); i++)
+        if (range_holds(span, keys[i]))
+            keys[kept++] = keys[i];
+    self->boundaries.len = kept * sizeof *keys;
+    return CFS_OK;
+}
+
+cfs_status parallel_open(cfs_store *store, const cfs_query *query, part_reader *read,
+                         const void *context, size_t state_bytes, parallel **out, cfs_error *err)
+{
+    parallel *self = *out = malloc(sizeof *self);
+    if (!self)
+        return fail_no_memory(err);
+    *self = (parallel){store, query, read, .context = context};
+    cfs_status status = find_parts(self, err);
+    cpu_set_t cores;
+    size_t core_count =
+        sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
+    while (status == CFS_OK &&
+           self->lane_count < MIN(MIN(core_count, MAX_LANES), part_count(self))) {
+        lane *added = &self->lanes[self->lane_count];
+        *added = (lane){.all = self, .state = calloc(1, state_bytes + CACHE_LINE_BYTES)};
+        status = added->state ? CFS_OK : fail_no_memory(err);
+        self->lane_count += status == CFS_OK;
+    }
+    if (status != CFS_OK) {
+        parallel_close(self);
+        *out = NULL;
+    }
+    return status;
+}
+
+static cfs_status open_part(lane *self, cfs_error *err)
+{
+    const parallel *all = self->all;
+    const cfs_bytes *keys = BUFFER_ITEMS(&all->boundaries, cfs_bytes);
+    size_t last = part_count(all) - 1, index = all->query->reverse ? last - self->part : self->part;
+    cfs_query query = *all->query;
+    ranges_of_query(&self->ranges, &query);
+    ranges_apply(&self->ranges,
+                 (cfs_range){index > 0 ? keys[index - 1] : (cfs_bytes){0},
+                             index < last ? keys[index] : (cfs_bytes){0}},
+                 &query);
+    TRY(buffer_status(&self->ranges, err));
+    return cfs_scan_open(all->store, &query, &self->scan, err);
+}
+
+static cfs_status read_parts(lane *self, cfs_error *err)
+{
+    parallel *all = self->all;
+    for (;;) {
+        if (!self->scan) {
+            if (all->failed || (self->part = all->next_part++) >= part_count(all))
+                return CFS_OK;
+            TRY(open_part(self, err));
+        }
+        TRY(ok_at_end(all->read(all->context, self->state, self->scan, err)));
+        cfs_scan_close(self->scan);
+        self->scan = NULL;
+        TRY(delay_check(err));
+    }
+}
+
+static void run_lane(lane *self)
+{
+    cfs_error err;
+    cfs_status status = self->failure.status == CFS_OK ? read_parts(self, &err) : CFS_OK;
+    if (status == CFS_INTERRUPTED) {
+        self->all->pausing = true;
+    } else if (status != CFS_OK) {
+        self->failure = err;
+        self->all->failed = true;
+    }
+}
+
+static bool is_wanted(void *context)
+{
+    return !((parallel *)context)->pausing;
+}
+
+static void *run_helper(void *argument)
+{
+    lane *self = argument;
+    cfs_on_delay(is_wanted, self->all);
+    run_lane(self);
+    return NULL;
+}
+
+cfs_status parallel_run(parallel *self, cfs_error *err)
+{
+    self->pausing = false;
+    if (self->lane_count > 1)
+        delay_begins();
+    for (size_t i = 1; i < self->lane_count; i++)
+        worker_start(&self->lanes[i].thread, "cellfs-scan", run_helper, &self->lanes[i], err);
+    const lane *first_failed = NULL;
+    for (size_t i = 0; i < self->lane_count; i++) {
+        lane *one = &self->lanes[i];
+        if (!one->thread.running)
+            run_lane(one);
+        while (!worker_join_within(&one->thread, 50))
+            self->pausing |= delay_check(err) != CFS_OK;
+        if (one->failure.status != CFS_OK && (!first_failed || one->part < first_failed->part))
+            first_failed = one;
+    }
+    if (self->pausing)
+        return fail(err, CFS_INTERRUPTED, "interrupted");
+    if (first_failed)
+        *err = first_failed->failure;
+    return first_failed ? err->status : CFS_OK;
+}
+
+void *parallel_state(const parallel *self, size_t index)
+{
+    return self && index < self->lane_count ? self->lanes[index].state : NULL;
+}
+
+void parallel_close(parallel *self)
+{
+    if (!self)
+        return;
+    for (size_t i = 0; i < self->lane_count; i++) {
+        cfs_scan_close(self->lanes[i].scan);
+        cfs_buffer_free(&self->lanes[i].ranges);
+        free(self->lanes[i].state);
+    }
+    cfs_buffer_free(&self->boundaries);
+    free(self);
+}

@@ -1,0 +1,162 @@
+/* cfs_restore: walks a table as it was and as it is, side by side on one
+ * snapshot, and writes what makes the second like the first. */
+#include <stdlib.h>
+#include <time.h>
+
+#include "store/base/text.h"
+#include "store/query/write_batch.h"
+
+enum { BATCH_BYTES = 1 << 20, MAX_ROW_BYTES = 64 << 20 };
+
+typedef struct {
+    cfs_scan *scan;
+    cfs_cell cell;
+    bool has_cell;
+} side;
+
+typedef struct {
+    cfs_store *store;
+    const char *table;
+    cfs_bytes row;
+    int64_t time;
+    cfs_scan *moment;
+
+    side past, present;
+    cfs_buffer last_past_row;
+    write_batch batch;
+} restorer;
+
+/* A column with only later versions would be deleted. That is wrong if it had
+ * a value then, which VERSIONS or TTL has since dropped. */
+static cfs_status check_family(restorer *self, const cfs_family *family, cfs_error *err)
+{
+    cfs_column column = {.family = bytes_of(family->name), .whole_family = true};
+    cfs_query query = {.table = self->table,
+                       .row = self->row,
+                       .columns = &column,
+                       .column_count = 1,
+                       .max_versions = CFS_UNLIMITED,
+                       .keys_only = true,
+                       .same_as = self->moment};
+    bool may_have_expired = family->ttl_seconds != CFS_UNLIMITED &&
+                            self->time / 1000 + family->ttl_seconds <= time(NULL);
+    cfs_scan *scan;
+    cfs_cell cell;
+    cfs_status status = cfs_scan_open(self->store, &query, &scan, err);
+    for (int64_t later = 0;
+         status == CFS_OK && (status = cfs_scan_next(scan, &cell, err)) == CFS_OK;) {
+        later = (cell.starts_column ? 0 : later) + (cell.timestamp > self->time);
+        if (later >= family->versions || (later > 0 && may_have_expired))
+            status = fail(err, CFS_REFUSED,
+                          "nothing was changed: what %s:%s of row '%s' held then may have been "
+                          "dropped by the family's %s; restore other rows one by one",
+                          family->name, SHOWN(cell.qualifier), SHOWN(cell.row),
+                          later >= family->versions ? "VERSIONS" : "TTL");
+    }
+    cfs_scan_close(scan);
+    return ok_at_end(status);
+}
+
+static cfs_status check_history(restorer *self, cfs_error *err)
+{
+    cfs_schema *schema;
+    cfs_status status = cfs_describe(self->store, self->table, &schema, err);
+    for (size_t i = 0; status == CFS_OK && i < schema->family_count; i++)
+        if (schema->families[i].versions != CFS_UNLIMITED ||
+            schema->families[i].ttl_seconds != CFS_UNLIMITED)
+            status = check_family(self, &schema->families[i], err);
+    free(schema);
+    return status;
+}
+
+static cfs_status add_op(restorer *self, cfs_bytes row, cfs_op op, cfs_error *err)
+{
+    write_batch *batch = &self->batch;
+    if (batch->bytes >= (write_batch_is_in_row(batch, row) ? MAX_ROW_BYTES : BATCH_BYTES))
+        TRY(write_batch_commit(batch, self->store, err));
+    op.family = arena_copy(&batch->memory, op.family);
+    op.qualifier = arena_copy(&batch->memory, op.qualifier);
+    op.value = arena_copy(&batch->memory, op.value);
+    return write_batch_add(batch, row, &op, err);
+}
+
+static cfs_status advance(side *self, cfs_error *err)
+{
+    cfs_status status;
+    do /* Stopping half-way would leave a table of no time at all. */
+        status = cfs_scan_next(self->scan, &self->cell, err);
+    while (status == CFS_INTERRUPTED);
+    self->has_cell = status == CFS_OK;
+    return ok_at_end(status);
+}
+
+static int order_sides(const side *past, const side *present)
+{
+    if (!past->has_cell || !present->has_cell)
+        return past->has_cell ? -1 : 1;
+    int order = bytes_compare(past->cell.row, present->cell.row);
+    if (order == 0)
+        order = bytes_compare(past->cell.family, present->cell.family);
+    return order ? order : bytes_compare(past->cell.qualifier, present->cell.qualifier);
+}
+
+static cfs_status remove_later_cell(restorer *self, cfs_error *err)
+{
+    const cfs_cell *now = &self->present.cell;
+    bool row_existed = bytes_equal(now->row, buffer_bytes(&self->last_past_row)) ||
+                       (self->past.has_cell && bytes_equal(now->row, self->past.cell.row));
+    if (!row_existed && now->starts_row) /* Its directory goes too. */
+        TRY(add_op(self, now->row, (cfs_op){CFS_DELETE_COLUMN, .family = BYTES(CFS_HIDDEN_FAMILY)},
+                   err));
+    return add_op(self, now->row,
+                  (cfs_op){CFS_DELETE_COLUMN, .family = now->family, .qualifier = now->qualifier},
+                  err);
+}
+
+static cfs_status walk(restorer *self, cfs_error *err)
+{
+    const cfs_cell *then = &self->past.cell, *now = &self->present.cell;
+    TRY(advance(&self->past, err));
+    TRY(advance(&self->present, err));
+    while (self->past.has_cell || self->present.has_cell) {
+        int order = order_sides(&self->past, &self->present);
+        if (order > 0)
+            TRY(remove_later_cell(self, err));
+        else if (order < 0 || then->tags.newline != now->tags.newline ||
+                 !bytes_equal(then->value, now->value))
+            TRY(add_op(self, then->row,
+                       (cfs_op){CFS_PUT, CFS_EXACT, then->family, then->qualifier, then->value,
+                                .tags = then->tags},
+                       err));
+        if (order <= 0) {
+            if (then->starts_row)
+                buffer_set(&self->last_past_row, then->row);
+            TRY(advance(&self->past, err));
+        }
+        if (order >= 0)
+            TRY(advance(&self->present, err));
+    }
+    return write_batch_commit(&self->batch, self->store, err);
+}
+
+cfs_status cfs_restore(cfs_store *store, const char *table, cfs_bytes row, int64_t time,
+                       cfs_error *err)
+{
+    restorer self = {store, table, row, .time = time, .batch.table = table};
+    cfs_query query = {.table = table, .row = row};
+    cfs_status status = cfs_scan_open(store, &query, &self.present.scan, err);
+    query.same_as = self.moment = self.present.scan;
+    query.has_until = true;
+    query.until = time;
+    if (status == CFS_OK)
+        status = cfs_scan_open(store, &query, &self.past.scan, err);
+    if (status == CFS_OK)
+        status = check_history(&self, err);
+    if (status == CFS_OK)
+        status = walk(&self, err);
+    cfs_scan_close(self.past.scan);
+    cfs_scan_close(self.present.scan);
+    cfs_buffer_free(&self.last_past_row);
+    write_batch_clear(&self.batch);
+    return status;
+}

@@ -1,0 +1,251 @@
+#include "store/query/selection.h"
+
+#include "store/base/text.h"
+#include "store/model/range.h"
+#include "store/query/moment.h"
+#include "store/query/path_name.h"
+
+static cfs_bytes decode(selection *self, cfs_bytes spelled, path_role role)
+{
+    cfs_buffer bytes = {0};
+    path_name_decode(&bytes, spelled, role);
+    cfs_bytes copy = arena_copy(&self->memory, buffer_bytes(&bytes));
+    self->memory.failed |= bytes.failed;
+    cfs_buffer_free(&bytes);
+    return copy;
+}
+
+static cfs_status decode_key(selection *self, cfs_bytes spelled, cfs_bytes *key, cfs_error *err)
+{
+    if (path_name_is_shortened(spelled, key))
+        return fail(err, CFS_INVALID,
+                    "a step cannot take the short form of a long key; give the key, or enough of "
+                    "its start");
+    *key = decode(self, spelled, PATH_ROW);
+    return CFS_OK;
+}
+
+static cfs_status add_prefix(selection *self, cfs_bytes argument, cfs_error *err)
+{
+    TRY(decode_key(self, argument, &argument, err));
+    self->prefixed = range_overlap(self->prefixed, range_of_prefix(&self->memory, argument));
+    return CFS_OK;
+}
+
+static cfs_status add_bound(selection *self, cfs_buffer *bounds, cfs_bytes argument, cfs_error *err)
+{
+    TRY(decode_key(self, argument, &argument, err));
+    if (argument.len)
+        BUFFER_PUSH(bounds, cfs_bytes, argument);
+    return buffer_status(bounds, err);
+}
+
+static cfs_status add_start(selection *self, cfs_bytes argument, cfs_error *err)
+{
+    return add_bound(self, &self->starts, argument, err);
+}
+
+static cfs_status add_stop(selection *self, cfs_bytes argument, cfs_error *err)
+{
+    return add_bound(self, &self->stops, argument, err);
+}
+
+static cfs_status refuse_hidden(cfs_bytes family, cfs_error *err)
+{
+    if (family.len == 0 || family.ptr[0] == '.')
+        return fail(err, CFS_INVALID, "'%s' names no family; the table's .schema lists them",
+                    SHOWN(family));
+    return CFS_OK;
+}
+
+cfs_status selection_parse_number_column(cfs_bytes decoded, cfs_column *column, bool *as_long,
+                                         cfs_error *err)
+{
+    cfs_bytes suffix = BYTES(":toLong");
+    TRY(column_parse(decoded, column, err));
+    size_t len = column->qualifier.len;
+    *as_long =
+        len >= suffix.len && bytes_equal(bytes_from(column->qualifier, len - suffix.len), suffix);
+    column->qualifier.len -= *as_long ? suffix.len : 0;
+    return refuse_hidden(column->family, err);
+}
+
+static cfs_status add_where(selection *self, cfs_bytes argument, cfs_error *err)
+{
+    static const struct {
+        cfs_bytes text;
+        cfs_relation relation;
+    } operators[] = {{BYTES("!="), CFS_NOT_EQUAL},
+                     {BYTES("<="), CFS_LESS_OR_EQUAL},
+                     {BYTES(">="), CFS_GREATER_OR_EQUAL},
+                     {BYTES("="), CFS_EQUAL},
+                     {BYTES("<"), CFS_LESS},
+                     {BYTES(">"), CFS_GREATER},
+                     {BYTES("~"), CFS_EQUAL}};
+    for (size_t at = 0; at < argument.len; at++) {
+        for (size_t i = 0; i < COUNT_OF(operators); i++) {
+            if (!bytes_start_with(bytes_from(argument, at), operators[i].text))
+                continue;
+            if (at > 0 && (argument.ptr[at - 1] == ' ' || argument.ptr[at - 1] == '!'))
+                return fail(err, CFS_INVALID,
+                            "at position %zu, '%c' stands before the operator; leave it out, or "
+                            "write it as %%%02X if it ends the column's name",
+                            at, argument.ptr[at - 1], argument.ptr[at - 1]);
+            cfs_predicate test = {
+                .relation = operators[i].relation,
+                .operand =
+                    decode(self, bytes_from(argument, at + operators[i].text.len), PATH_TEXT)};
+            bool as_long, is_regex = argument.ptr[at] == '~';
+            TRY(selection_parse_number_column(decode(self, bytes_first(argument, at), PATH_COLUMN),
+                                              &test.column, &as_long, err));
+            if (as_long && is_regex)
+                return fail(err, CFS_INVALID,
+                            "at position %zu, ~ cannot match a counter; compare it with a number",
+                            at + 1);
+            test.reading = is_regex ? CFS_AS_REGEX : as_long ? CFS_AS_LONG : CFS_AS_TEXT;
+            BUFFER_PUSH(&self->predicates, cfs_predicate, test);
+            return buffer_status(&self->predicates, err);
+        }
+    }
+    return fail(err, CFS_INVALID,
+                "at position %zu, an operator is missing; write COLUMN=VALUE, or use != < <= > >= "
+                "or ~, in quotes for the shell",
+                argument.len + 1);
+}
+
+static cfs_status add_filter(selection *self, cfs_bytes argument, cfs_error *err)
+{
+    return cfs_filter_parse(decode(self, argument, PATH_TEXT), &self->filter, err);
+}
+
+static cfs_status add_columns(selection *self, cfs_bytes argument, cfs_error *err)
+{
+    if (self->columns.len)
+        return fail(err, CFS_INVALID,
+                    "columns are given twice; list them all once, with commas between");
+    for (bool more = true; more;) {
+        cfs_bytes name;
+        cfs_column column;
+        more = bytes_cut(&argument, ',', &name);
+        column_split(decode(self, text_trim(name), PATH_COLUMN), &column);
+        TRY(refuse_hidden(column.family, err));
+        BUFFER_PUSH(&self->columns, cfs_column, column);
+    }
+    return buffer_status(&self->columns, err);
+}
+
+static cfs_status add_at(selection *self, cfs_bytes argument, cfs_error *err)
+{
+    int64_t time;
+    TRY(moment_parse(decode(self, argument, PATH_TEXT), &time, err));
+    self->query.until = self->query.has_until ? MIN(self->query.until, time) : time;
+    self->query.has_until = true;
+    return CFS_OK;
+}
+
+static cfs_status add_since(selection *self, cfs_bytes argument, cfs_error *err)
+{
+    int64_t time;
+    TRY(moment_parse(decode(self, argument, PATH_TEXT), &time, err));
+    self->query.since = MAX(self->query.since, time);
+    return CFS_OK;
+}
+
+static cfs_status parse_count(cfs_bytes argument, int64_t least, int64_t *count, cfs_error *err)
+{
+    if (text_to_integer(argument, count) && *count >= least)
+        return CFS_OK;
+    return fail(err, CFS_INVALID, "'%s' is no count; give a whole number from %d", SHOWN(argument),
+                (int)least);
+}
+
+static cfs_status add_max_versions(selection *self, cfs_bytes argument, cfs_error *err)
+{
+    int64_t count = CFS_UNLIMITED;
+    if (!text_equal_any_case(argument, "all"))
+        TRY(parse_count(decode(self, argument, PATH_TEXT), 1, &count, err));
+    self->query.max_versions =
+        self->query.max_versions ? MIN(self->query.max_versions, count) : count;
+    return CFS_OK;
+}
+
+static cfs_status add_limit(selection *self, cfs_bytes argument, cfs_error *err)
+{
+    int64_t count;
+    TRY(parse_count(decode(self, argument, PATH_TEXT), 0, &count, err));
+    if (count == 0)
+        self->prefixed = RANGE_NONE;
+    else
+        self->query.row_limit =
+            self->query.row_limit ? MIN(self->query.row_limit, (uint64_t)count) : (uint64_t)count;
+    return CFS_OK;
+}
+
+static cfs_status add_reverse(selection *self, cfs_bytes argument, cfs_error *err)
+{
+    self->query.reverse = true;
+    return CFS_OK;
+}
+
+const selection_step selection_steps[] = {
+    {"prefix", "TEXT", "rows whose key starts so", add_prefix},
+    {"start", "KEY", "rows from this key on; when reversed, the high key", add_start},
+    {"stop", "KEY", "rows up to, and without, this key", add_stop},
+    {"where", "COL=VALUE", "rows whose newest COL compares so: = != < <= > >= ~", add_where},
+    {"filter", "EXPR", "what HBase's filter language keeps", add_filter},
+    {"columns", "f:a,g", "those columns and families", add_columns},
+    {"at", "TIME", "as it was then: ms, @SECONDS or ISO 8601", add_at},
+    {"since", "TIME", "versions from then on", add_since},
+    {"maxversions", "N", "that many versions of a cell, in the cells format", add_max_versions},
+    {"reverse", NULL, "keys descend", add_reverse},
+    {"limit", "N", "the first N rows", add_limit},
+    {0},
+};
+
+const selection_step *selection_find_step(cfs_bytes name)
+{
+    const selection_step *step = selection_steps;
+    while (step->name && !bytes_equal(name, bytes_of(step->name)))
+        step++;
+    return step->name ? step : NULL;
+}
+
+static void narrow_by(selection *self, const cfs_buffer *keys, bool is_low_end)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(keys, cfs_bytes); i++) {
+        cfs_bytes key = BUFFER_ITEMS(keys, cfs_bytes)[i];
+        key.len += self->query.reverse; /* With its terminator, it is the next key. */
+        self->rows = range_overlap(self->rows, is_low_end ? (cfs_range){.start = key}
+                                                          : (cfs_range){.stop = key});
+    }
+}
+
+cfs_status selection_add(selection *self, const selection_step *step, cfs_bytes argument,
+                         cfs_error *err)
+{
+    cfs_status status = step->add(self, argument, err);
+    if (self->memory.failed)
+        return fail_no_memory(err);
+    cfs_query *query = &self->query;
+    self->rows = self->prefixed;
+    narrow_by(self, &self->starts, !query->reverse);
+    narrow_by(self, &self->stops, query->reverse);
+    query->ranges = &self->rows;
+    query->range_count = 1;
+    query->columns = BUFFER_ITEMS(&self->columns, cfs_column);
+    query->column_count = BUFFER_COUNT(&self->columns, cfs_column);
+    query->predicates = BUFFER_ITEMS(&self->predicates, cfs_predicate);
+    query->predicate_count = BUFFER_COUNT(&self->predicates, cfs_predicate);
+    query->filter = self->filter;
+    return status;
+}
+
+void selection_free(selection *self)
+{
+    cfs_buffer_free(&self->starts);
+    cfs_buffer_free(&self->stops);
+    cfs_buffer_free(&self->columns);
+    cfs_buffer_free(&self->predicates);
+    cfs_filter_free(self->filter);
+    arena_free(&self->memory);
+}

@@ -1,0 +1,19 @@
+/* A progress bar on stderr, if that is a terminal. Start zeroed, with `total`. */
+#ifndef CFS_TOOLS_PROGRESS_H
+#define CFS_TOOLS_PROGRESS_H
+
+#include "store/cellfs.h"
+
+typedef struct {
+    uint64_t total, done; /* In bytes; `total` is 0 if unknown. */
+    int64_t next_draw_us;
+    bool is_shown;
+} progress;
+
+void progress_advance(progress *self, uint64_t bytes);
+/* Says that all is read, and the rest is under way. */
+void progress_finish(progress *self);
+/* Call before printing anything else. */
+void progress_erase(progress *self);
+
+#endif

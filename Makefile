@@ -118,4 +118,5 @@ clean:
 	@! mountpoint -q $(BUILD)/demo/mount || fusermount3 -u $(BUILD)/demo/mount
 	rm -rf --one-file-system $(BUILD)
 
+include $(wildcard tests/*/rules.mk)
 -include $(shell find $(BUILD)/objects build/lint -name '*.d' 2>/dev/null)

@@ -9,8 +9,15 @@
 /* A buffer also serves as a growing array of one type. */
 #define BUFFER_ITEMS(buffer, type) ((type *)(void *)(buffer)->ptr)
 #define BUFFER_COUNT(buffer, type) ((buffer)->len / sizeof(type))
-#define BUFFER_PUSH(buffer, type, ...) \
-    buffer_add(buffer, bytes_at((type[]){__VA_ARGS__}, sizeof(type)))
+#define BUFFER_PUSH(buffer, type, ...)                                         \
+    do {                                                                       \
+        __typeof__(type) *pushed_ = (void *)buffer_room(buffer, sizeof(type)); \
+        if (pushed_) {                                                         \
+            __typeof__(type) item_ = __VA_ARGS__;                              \
+            *pushed_ = item_;                                                  \
+            (buffer)->len += sizeof(type);                                     \
+        }                                                                      \
+    } while (0)
 
 /* The same for a pointer whose ownership passes to the array. Make room first. */
 void buffer_push_pointer(cfs_buffer *buffer, void *owned);
@@ -25,7 +32,7 @@ static inline uint8_t *buffer_room(cfs_buffer *buffer, size_t more)
     return buffer->ptr + buffer->len;
 }
 
-static inline void buffer_add(cfs_buffer *buffer, cfs_bytes bytes)
+__attribute__((always_inline)) static inline void buffer_add(cfs_buffer *buffer, cfs_bytes bytes)
 {
     uint8_t *room = buffer_room(buffer, bytes.len);
     if (room) {

@@ -52,7 +52,23 @@ static inline cfs_bytes bytes_first(cfs_bytes bytes, size_t at_most)
 static inline uint8_t *bytes_copy(void *to, cfs_bytes from)
 {
     ASSUME(from.ptr || from.len == 0);
-    return from.len ? mempcpy(to, from.ptr, from.len) : to;
+    uint8_t *start = to;
+    size_t len = from.len;
+    /* Most keys and values are so short that the call would cost more than the copy. */
+    if (len > 16) {
+        memcpy(start, from.ptr, len);
+    } else if (len >= 8) {
+        memcpy(start, from.ptr, 8);
+        memcpy(start + len - 8, from.ptr + len - 8, 8);
+    } else if (len >= 4) {
+        memcpy(start, from.ptr, 4);
+        memcpy(start + len - 4, from.ptr + len - 4, 4);
+    } else if (len > 0) {
+        start[0] = from.ptr[0];
+        start[len / 2] = from.ptr[len / 2];
+        start[len - 1] = from.ptr[len - 1];
+    }
+    return len ? start + len : start;
 }
 
 static inline uint32_t load_u32(const uint8_t *from)

@@ -308,19 +308,19 @@ static inline void describe(family_reader *reader, cfs_bytes row, cfs_cell *cell
     const cfs_family *family = &reader->family->settings;
     bool expires = family->ttl_seconds != CFS_UNLIMITED &&
                    at->key.timestamp < INT64_MAX - family->ttl_seconds * 1000;
-    *cell = (cfs_cell){
-        .row = row,
-        .family = view_family_name(reader->family),
-        .qualifier = at->key.qualifier,
-        .value = at->value,
-        .timestamp = at->key.timestamp,
-        .deleted_at = reader->verdict == FATE_DELETED ? reader->judge.deleted_at : 0,
-        .expires_at = expires ? at->key.timestamp + family->ttl_seconds * 1000 : CFS_UNLIMITED,
-        .tags = record_tags(at),
-        .retracted = reader->verdict == FATE_DELETED && reader->judge.retracted,
-        .starts_column = reader->column_is_fresh,
-        .shares_value = at->flags & FLAG_SHARED,
-    };
+    bool is_deleted = reader->verdict == FATE_DELETED;
+    /* Field by field: zeroing all of it first takes longer than reading the cell. */
+    cell->row = row;
+    cell->family = view_family_name(reader->family);
+    cell->qualifier = at->key.qualifier;
+    cell->value = at->value;
+    cell->timestamp = at->key.timestamp;
+    cell->deleted_at = is_deleted ? reader->judge.deleted_at : 0;
+    cell->retracted = is_deleted && reader->judge.retracted;
+    cell->expires_at = expires ? at->key.timestamp + family->ttl_seconds * 1000 : CFS_UNLIMITED;
+    cell->tags = record_tags(at);
+    cell->starts_column = reader->column_is_fresh;
+    cell->shares_value = at->flags & FLAG_SHARED;
     reader->column_is_fresh = false;
 }
 

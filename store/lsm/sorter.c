@@ -90,7 +90,9 @@ static bool item_precedes(const packed_item *a, const packed_item *b)
     int order = bytes_compare(left.row, right.row);
     if (order == 0)
         order = bytes_compare(left.column, right.column);
-    return order ? order < 0 : a->rank != b->rank ? a->rank < b->rank : a->serial > b->serial;
+    return order                ? order < 0
+           : a->rank != b->rank ? a->rank < b->rank
+                                : (a->serial > b->serial) != (a->rank & 1);
 }
 
 static int order_entries(const void *a, const void *b)

@@ -9,7 +9,8 @@
 
 typedef struct sorter sorter;
 
-/* Items sort by row, column and rank; of equal ones, the last added comes first. */
+/* Items sort by row, column and rank; of equal ones the last added comes first,
+ * or with an odd rank the first. */
 typedef struct {
     cfs_bytes row, column;
     uint64_t rank;

@@ -191,7 +191,7 @@ static void add_line(cfs_buffer *out, const cfs_cell *cell, bool keys_only)
     buffer_add_byte(out, '\n');
 }
 
-static bool selects_row(const cfs_query *query, cfs_bytes row)
+bool model_selects_row(const cfs_query *query, cfs_bytes row)
 {
     bool selected = query->row.len ? bytes_equal(query->row, row) : query->range_count == 0;
     for (size_t i = 0; i < query->range_count; i++) {
@@ -245,8 +245,8 @@ void model_scan(const model *table, const cfs_query *query, cfs_buffer *out)
     for (size_t i = 0; i < MODEL_ROWS && rows_left > 0; i++) {
         size_t row = query->reverse ? MODEL_ROWS - 1 - i : i;
         cfs_cell cell = {.row = model_row(row), .starts_row = true};
-        for (size_t column = 0;
-             column < (size_t)MODEL_FAMILIES * MODEL_QUALIFIERS && selects_row(query, cell.row);
+        for (size_t column = 0; column < (size_t)MODEL_FAMILIES * MODEL_QUALIFIERS &&
+                                model_selects_row(query, cell.row);
              column++) {
             cell.family = model_family(column / MODEL_QUALIFIERS);
             cell.qualifier = model_qualifier(column % MODEL_QUALIFIERS);
@@ -259,13 +259,19 @@ void model_scan(const model *table, const cfs_query *query, cfs_buffer *out)
     }
 }
 
+cfs_status drain_scan(cfs_scan *scan, bool keys_only, cfs_buffer *out)
+{
+    cfs_cell cell;
+    cfs_status status;
+    while ((status = cfs_scan_next(scan, &cell, &err)) == CFS_OK)
+        add_line(out, &cell, keys_only);
+    cfs_scan_close(scan);
+    return ok_at_end(status);
+}
+
 cfs_status store_scan(cfs_store *store, const cfs_query *query, cfs_buffer *out)
 {
     cfs_scan *scan;
-    cfs_cell cell;
-    cfs_status status = cfs_scan_open(store, query, &scan, &err);
-    while (status == CFS_OK && (status = cfs_scan_next(scan, &cell, &err)) == CFS_OK)
-        add_line(out, &cell, query->keys_only);
-    cfs_scan_close(scan);
-    return ok_at_end(status);
+    TRY(cfs_scan_open(store, query, &scan, &err));
+    return drain_scan(scan, query->keys_only, out);
 }

@@ -38,8 +38,11 @@ const model_version *model_newest(const model *table, size_t row, size_t family,
 void model_apply(model *table, size_t row, size_t family, size_t qualifier, const cfs_op *op,
                  int64_t now);
 
-/* Both append a line for each cell that the query yields. */
+bool model_selects_row(const cfs_query *query, cfs_bytes row);
+/* These append a line for each cell that the query yields. The last closes its scan. */
 void model_scan(const model *table, const cfs_query *query, cfs_buffer *out);
 cfs_status store_scan(cfs_store *store, const cfs_query *query, cfs_buffer *out);
+
+cfs_status drain_scan(cfs_scan *scan, bool keys_only, cfs_buffer *out);
 
 #endif

@@ -64,6 +64,13 @@ static void administer(run *self)
         model_purge(&self->table);
     } else if (choice < 5) {
         set_families(self, CFS_ALTER_TABLE, choice % MODEL_FAMILIES, 1);
+    } else if (choice > 32) {
+        cfs_bytes key = model_row(random_below(&self->work.random, MODEL_ROWS));
+        cfs_command command = {choice % 2 ? CFS_SPLIT : CFS_MERGE, "t", .keys = &key,
+                               .key_count = choice != 33};
+        cfs_status status = cfs_admin(store, &command, &err);
+        if (status != CFS_OK)
+            FAILS(status, CFS_INVALID, "no region of table t");
     } else {
         OK(test_admin(store,
                       choice < 7    ? CFS_MAJOR_COMPACT

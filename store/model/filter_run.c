@@ -81,6 +81,13 @@ static void forget_row(filter_run *run)
 static cfs_status test_row(filter_run *run, const filter_node *node, cfs_bytes row, bool reverse,
                            bool *passes, cfs_error *err);
 
+static void forget_row_verdicts(filter_run *run, const filter_node *node)
+{
+    run->states[node->index].rejects_row = node->kind == FILTER_PREFIX;
+    for (const filter_node *child = node->first_child; child; child = child->next)
+        forget_row_verdicts(run, child);
+}
+
 static cfs_status test_row_in_list(filter_run *run, const filter_node *node, cfs_bytes row,
                                    bool reverse, bool *passes, cfs_error *err)
 {
@@ -94,6 +101,10 @@ static cfs_status test_row_in_list(filter_run *run, const filter_node *node, cfs
     }
     /* An AND shows a failed row's first cell to an operand that may seek from it. */
     *passes = node->kind == FILTER_OR ? any_passed : !any_failed || seeker_passed;
+    /* A list that is done is not asked about later rows. Treating this row alike
+     * keeps a row's fate from depending on where the scan started. */
+    if (any_failed && filter_node_is_done(run, node) && !filter_has(run->filter, FILTERS_IN_ORDER))
+        forget_row_verdicts(run, node);
     return CFS_OK;
 }
 

@@ -278,3 +278,66 @@ assert_write_fails() {
     exec {fd}>&-
     return "$status"
 }
+
+# Queries, imports and exports
+
+# import_text FORMAT [OPTION...]: imports what printf makes of FORMAT into T, from stdin.
+import_text() {
+    # shellcheck disable=SC2059
+    printf -- "$1" >"$WORK/input"
+    cellfs import "$STORE" t "${@:2}" <"$WORK/input"
+}
+
+# Prints every version that T has, with its tags.
+dump() {
+    cellfs export "$STORE" t --format cells --all-versions
+}
+
+# assert_keys STEPS [KEY...]: the result under T has these rows, in this order, in each of its views.
+assert_keys() {
+    local keys
+    keys=$(cat -- "$T/$1/.keys") || return
+    assert_equal "$1: $keys" "$1: $(printf '%s\n' "${@:2}")" || return
+    assert_listing "$T/$1" "${@:2}" || return
+    assert_lines "$T/$1/.count" $(($# - 1))
+}
+
+# assert_rows LINE...: T holds exactly these rows, as .jsonl has them.
+assert_rows() {
+    assert_lines "$T/.jsonl" "$@"
+}
+
+# assert_malformed STEPS PART...: the look-up under T fails, and /.errors says so.
+assert_malformed() {
+    assert_errno EINVAL 'os.stat(args[0])' "$T/$1" || return
+    assert_last_error "${@:2}"
+}
+
+# assert_read_fails FILE PART...: reading it fails, and /.errors says why.
+assert_read_fails() {
+    not cat -- "$1" >/dev/null || fail "$1 was read" || return
+    assert_last_error "${@:2}"
+}
+
+# assert_import_refused PART FORMAT [OPTION...]: import_text fails with PART in its message,
+# and leaves T as it was.
+assert_import_refused() {
+    local before message status=0
+    before=$(dump && cat "$T/.schema") || return
+    message=$(import_text "${@:2}" 2>&1) || status=$?
+    assert_equal "exit $status: $message" "exit 1: $message" || return
+    assert_contains "$message" "$1" || return
+    assert_equal "$(dump && cat "$T/.schema")" "$before"
+}
+
+# sql COMMAND...: runs them in this test's sqlite3 database.
+sql() {
+    sqlite3 -init /dev/null -batch -bail -separator , "$WORK/reference.db" "$@"
+}
+
+# assert_agrees FILE STATEMENT: that file under T holds what sqlite3 prints, which is not nothing.
+assert_agrees() {
+    sql "$2" >"$WORK/expected" || return
+    grep -qvx -e 0 -e '' "$WORK/expected" || fail "sqlite3 finds nothing for: $2" || return
+    cmp -- "$T/$1" "$WORK/expected"
+}

@@ -47,3 +47,26 @@ checksum() {
     rm "$(history_of "$cell")/$(versions_of "$cell" | tail -n 1)"
     assert_equal "$(stored_cells | checksum)" "$(checksum <source)"
 }
+
+@test "Unihan is imported, and queries on it agree with sqlite3" {
+    unihan_cells >unihan.cells
+    cellfs import "$STORE" t unihan.cells
+    sql 'CREATE TABLE t (key, name, value)' '.mode ascii' '.separator \t \n' '.import unihan.cells t'
+    strokes="FROM t WHERE name = 'irgsources:kTotalStrokes' AND value NOT LIKE '% %'"
+    one_count='.where/irgsources:kTotalStrokes~^[0-9]+$'
+
+    assert_agrees .count 'SELECT count(DISTINCT key) FROM t'
+    assert_agrees .prefix/U+4E/.columns/variants/.count \
+        "SELECT count(DISTINCT key) FROM t WHERE key GLOB 'U+4E*' AND name GLOB 'variants:*'"
+    assert_agrees .where/readings:kMandarin=zhōng/.keys \
+        "SELECT key FROM t WHERE name = 'readings:kMandarin' AND value = 'zhōng' ORDER BY key"
+    assert_agrees ".filter/QualifierFilter(=,'binary:kDefinition') AND ValueFilter(=,'substring:DRAGON')/.keys" \
+        "SELECT key FROM t WHERE name = 'readings:kDefinition' AND value LIKE '%dragon%' ORDER BY key"
+    assert_agrees "$one_count/.where/irgsources:kTotalStrokes>30/.count" "SELECT count(*) $strokes AND value + 0 > 30"
+    for total in sum min max; do
+        assert_agrees "$one_count/.$total/irgsources:kTotalStrokes" "SELECT $total(value + 0) $strokes"
+    done
+    assert_agrees .columns/readings:kCantonese/.csv \
+        "SELECT 'row,readings:kCantonese'; SELECT key, value FROM t WHERE name = 'readings:kCantonese' ORDER BY key"
+    assert_equal "$(cut -f 1,2,4 "$T/.cells" | checksum)" "$(checksum <unihan.cells)"
+}

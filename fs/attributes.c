@@ -142,10 +142,10 @@ static struct timespec timespec_of(int64_t ns)
                              rest < 0 ? rest + NS_PER_SECOND : rest};
 }
 
-/* Versions and the contents of results: too many changes bear on them to follow. */
+/* Versions, snapshots and the contents of results: too many changes bear on them to follow. */
 static bool is_computed(const node *self)
 {
-    return self->step.kind == NODE_VERSION || node_is_in_result(self);
+    return self->step.kind == NODE_VERSION || self->in_snapshots || node_is_in_result(self);
 }
 
 static double publish_locked(filesystem *fs, node *self, const attributes *found, struct stat *out)
@@ -185,6 +185,8 @@ node *attributes_publish_entry(filesystem *fs, node *parent, const path_step *st
     pthread_mutex_lock(&fs->lock);
     node *self = node_look_up(fs, parent, step);
     if (self) {
+        self->in_snapshots =
+            parent->in_snapshots || (step->kind == NODE_NAMESPACE && step->control);
         out->ino = node_id(fs, self);
         out->generation = self->inode;
         out->attr_timeout = publish_locked(fs, self, found, &out->attr);

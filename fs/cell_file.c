@@ -225,6 +225,10 @@ static cfs_status write_file(handle *base, fuse_req_t request, cfs_bytes bytes, 
     cfs_status status = refused(self, err);
     if (status == CFS_OK)
         status = catch_up(self, err);
+    if (status == CFS_OK) /* Now, since a shell ignores what close says. */
+        status = cfs_check_room(
+            base->fs->store, (self->holds_suffix ? self->suffix.len : self->copy.len) + bytes.len,
+            err);
     if (status == CFS_OK)
         status = self->holds_suffix ? add_to_suffix(self, bytes, err)
                                     : write_to_copy(self, bytes, offset, err);

@@ -43,8 +43,14 @@ static const control controls[] = {
     {".ctl", IN(NODE_TABLE), NODE_CONTROL, .read = control_read_state,
      .write = control_write_commands, .is_interruptible = true,
      .help = "The table's state. Write flush, compact, major_compact, disable, enable,\n"
-             "truncate, purge, `drop_family F` or `restore TIME [KEY]`; the write\n"
-             "returns when it is done."},
+             "truncate, purge, `drop_family F`, `restore TIME [KEY]`, `split [KEY]`,\n"
+             "`merge KEY`, `snapshot NAME`, `restore_snapshot NAME` or\n"
+             "`clone_snapshot NAME TABLE`; the write returns when it is done."},
+    {".regions", IN(NODE_TABLE), NODE_CONTROL, .read = control_read_regions,
+     .help = "START<tab>STOP<tab>FILES<tab>BYTES<tab>READS<tab>WRITES, a region a line."},
+    {CFS_SNAPSHOTS, IN(NODE_ROOT) | IN(NODE_TABLE), NODE_NAMESPACE,
+     .help = "A read-only directory for each snapshot. In a table's, mkdir takes one;\nrmdir drops "
+             "one."},
     {".versions", IN(NODE_ROW), NODE_VERSIONS,
      .help = ".versions/COLUMN/ has a file for each version, named by its timestamp in ms;\n"
              "a kept deleted one ends in .deleted. Write one to put, remove one to delete."},
@@ -58,7 +64,8 @@ static const control controls[] = {
     {".mutate", IN(NODE_ROW), NODE_CONTROL, .write = control_write_mutations,
      .help = "Each line written is one atomic change, of statements between semicolons:\n"
              "if COLUMN VALUE, if-absent COLUMN, put COLUMN VALUE, append COLUMN VALUE,\n"
-             "incr COLUMN [N], delete [COLUMN or FAMILY]. A failed condition is ECANCELED."},
+             "incr COLUMN [N], delete [COLUMN or FAMILY], ttl SECONDS.\n"
+             "A failed condition is ECANCELED."},
     {".help", IN_ANY_DIRECTORY, NODE_CONTROL, .read = read_help, .help = "This text."},
 };
 
@@ -99,8 +106,13 @@ const control *control_find(node_kind parent, bool in_result, cfs_bytes name)
 
 static cfs_status read_help(filesystem *fs, const place *at, cfs_buffer *out, cfs_error *err)
 {
+    if (at->in_snapshots)
+        buffer_add_text(
+            out, "Snapshots can only be read. A table's .ctl takes, clones and restores them.\n");
     buffer_printf(out, "%s\nThese names open here, but are never listed:\n\n",
-                  introductions[at->parent_kind]);
+                  at->in_snapshots && at->parent_kind == NODE_NAMESPACE
+                      ? "Each directory here is one; rmdir drops it."
+                      : introductions[at->parent_kind]);
     for (size_t i = 0; i < COUNT_OF(controls); i++) {
         const char *label = controls[i].name;
         for (cfs_bytes rest = bytes_of(controls[i].help), line;

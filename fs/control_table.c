@@ -1,4 +1,5 @@
-/* The controls that describe and administer a table: .schema, .ctl and .stats. */
+/* The controls that describe and administer a table: .schema, .ctl, .stats and .regions. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "fs/control.h"
@@ -143,6 +144,24 @@ static cfs_status restore(const command_target *target, const cfs_bytes *argumen
     return status;
 }
 
+/* The new table is in this one's namespace, unless it is NAMESPACE:TABLE. */
+static cfs_status clone_snapshot(const command_target *target, const cfs_bytes *arguments,
+                                 size_t count, cfs_error *err)
+{
+    cfs_command command = {.verb = CFS_CLONE_SNAPSHOT};
+    cfs_buffer name = {0};
+    TRY(as_name(arguments[0], &command.argument, err));
+    TRY(as_name(arguments[1], &command.target, err));
+    if (!strchr(command.target, ':'))
+        buffer_printf(&name, "%s:", target->at->in_snapshots ? "default" : target->at->space);
+    buffer_add(&name, arguments[1]);
+    command.target = buffer_text(&name);
+    cfs_status status =
+        name.failed ? fail_no_memory(err) : cfs_admin(target->fs->store, &command, err);
+    cfs_buffer_free(&name);
+    return status;
+}
+
 static const struct table_command {
     const char *name, *arguments; /* Those in [brackets] are optional. */
     cfs_verb verb;
@@ -157,8 +176,11 @@ static const struct table_command {
     {"truncate", .verb = CFS_TRUNCATE},
     {"purge", .verb = CFS_PURGE},
     {"drop_family", " FAMILY", .verb = CFS_DROP_FAMILY},
-    {"split", " [KEY]", .verb = CFS_SPLIT},
-    {"merge", " KEY", .verb = CFS_MERGE},
+    {"split", " [KEY...]", .verb = CFS_SPLIT},
+    {"merge", " KEY...", .verb = CFS_MERGE},
+    {"snapshot", " NAME", .verb = CFS_SNAPSHOT},
+    {"restore_snapshot", " NAME", .verb = CFS_RESTORE_SNAPSHOT},
+    {"clone_snapshot", " NAME TABLE", .run = clone_snapshot},
     {"restore", " TIME [KEY]", .run = restore},
 };
 
@@ -171,6 +193,27 @@ static cfs_status refuse_command(cfs_bytes word, cfs_error *err)
               buffer_text(&names));
     cfs_buffer_free(&names);
     return CFS_INVALID;
+}
+
+static cfs_status run_on_keys(const command_target *target, cfs_command command,
+                              const cfs_bytes *words, size_t count, cfs_error *err)
+{
+    arena memory = {0};
+    cfs_buffer key = {0};
+    cfs_bytes *keys = arena_alloc(&memory, (count + 1) * sizeof *keys);
+    cfs_status status = keys ? CFS_OK : fail_no_memory(err);
+    for (size_t i = 0; i < count && status == CFS_OK; i++) {
+        key.len = 0;
+        status = read_key(target, words[i], &key, err);
+        keys[i] = arena_copy(&memory, buffer_bytes(&key));
+    }
+    command.keys = keys;
+    command.key_count = count;
+    if (status == CFS_OK)
+        status = memory.failed ? fail_no_memory(err) : cfs_admin(target->fs->store, &command, err);
+    cfs_buffer_free(&key);
+    arena_free(&memory);
+    return status;
 }
 
 static cfs_status run_command(void *context, const cfs_bytes *words, size_t count, cfs_error *err)
@@ -187,23 +230,19 @@ static cfs_status run_command(void *context, const cfs_bytes *words, size_t coun
         most += *at == ' ';
         optional += *at == '[';
     }
-    if (count - 1 > most || count - 1 < most - optional)
-        return fail(err, CFS_INVALID, "write `%s%s`, and nothing more", known->name, usage);
+    bool takes_keys = strstr(usage, "KEY...");
+    if ((count - 1 > most && !takes_keys) || count - 1 < most - optional)
+        return fail(err, CFS_INVALID, "write `%s%s`, and nothing more%s", known->name, usage,
+                    most ? "; put a word with blanks in quotes" : "");
     if (known->run)
         return known->run(target, words + 1, count - 1, err);
     cfs_command command = {known->verb, target->at->table, NULL, &known->setting,
                            .setting_count = known->setting.name != NULL};
-    cfs_buffer key = {0};
-    cfs_status status = CFS_OK;
+    if (takes_keys)
+        return run_on_keys(target, command, words + 1, count - 1, err);
     if (count > 1)
-        status = strstr(usage, "KEY") ? read_key(target, words[1], &key, err)
-                                      : as_name(words[1], &command.argument, err);
-    command.keys = &(cfs_bytes){key.ptr, key.len};
-    command.key_count = key.len > 0;
-    if (status == CFS_OK)
-        status = cfs_admin(target->fs->store, &command, err);
-    cfs_buffer_free(&key);
-    return status;
+        TRY(as_name(words[1], &command.argument, err));
+    return cfs_admin(target->fs->store, &command, err);
 }
 
 cfs_status control_write_commands(filesystem *fs, const place *at, line_source *lines,
@@ -219,4 +258,19 @@ cfs_status control_write_commands(filesystem *fs, const place *at, line_source *
 cfs_status control_read_stats(filesystem *fs, const place *at, cfs_buffer *out, cfs_error *err)
 {
     return cfs_stats(fs->store, at->table, out, err);
+}
+
+static void add_region(void *context, const cfs_region *region)
+{
+    cfs_buffer *out = context;
+    path_name_escape(out, region->start, PATH_ROW);
+    buffer_add_byte(out, '\t');
+    path_name_escape(out, region->stop, PATH_ROW);
+    buffer_printf(out, "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\n", region->files,
+                  region->bytes, region->reads, region->writes);
+}
+
+cfs_status control_read_regions(filesystem *fs, const place *at, cfs_buffer *out, cfs_error *err)
+{
+    return cfs_regions(fs->store, at->table, add_region, out, err);
 }

@@ -11,6 +11,7 @@
 #include "fs/result.h"
 #include "fs/session.h"
 #include "store/base/text.h"
+#include "store/model/names.h"
 
 enum { DOT_ENTRIES = 2 };
 #define UNKNOWN_INODE UINT32_MAX
@@ -102,13 +103,25 @@ static void add_entry(page *self, node_kind kind, cfs_bytes name, cfs_bytes key,
     }
 }
 
+static bool is_snapshot_of(cfs_store *store, cfs_bytes name, const char *table)
+{
+    cfs_error ignored; /* It has just been dropped. */
+    cfs_schema *schema;
+    cfs_describe(store, names_of_snapshot((const char *)name.ptr).text, &schema, &ignored);
+    bool matches = schema && strcmp(schema->snapshot.table, table) == 0;
+    free(schema);
+    return matches;
+}
+
 static cfs_status list_names(page *self, const place *at, cfs_error *err)
 {
     cfs_buffer names = {0};
     cfs_status status = cfs_list(self->dir->base.fs->store, at->space, &names, err);
     for (cfs_bytes rest = buffer_bytes(&names), name;
          !self->is_full && bytes_cut(&rest, '\0', &name);)
-        if (bytes_compare(name, buffer_bytes(&self->after)) > 0)
+        if (bytes_compare(name, buffer_bytes(&self->after)) > 0 &&
+            (!at->snapshots_of ||
+             is_snapshot_of(self->dir->base.fs->store, name, at->snapshots_of)))
             add_entry(self, at->space ? NODE_TABLE : NODE_NAMESPACE, name, name, NULL);
     cfs_buffer_free(&names);
     return status;

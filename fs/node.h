@@ -45,6 +45,7 @@ struct node {
     enum { NOT_MOVING, WAITING_TO_MOVE, MOVING } __attribute__((packed)) motion;
     bool kernel_has_attributes;
     bool known_to_exist;
+    bool in_snapshots; /* So it has other paths, by which it may be dropped. */
     /* A directory's, or one that waits for a file's next commit. */
     bool has_mtime;
     int64_t mtime_ns;

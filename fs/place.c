@@ -36,6 +36,14 @@ static bool names_column(const path_step *step)
            (step->kind == NODE_CONTROL && step->control && step->control->takes_column);
 }
 
+static void enter_namespace(place *self, const char *name)
+{
+    self->space = name;
+    self->in_snapshots = strcmp(name, CFS_SNAPSHOTS) == 0;
+    self->snapshots_of = self->table;
+    self->table = NULL;
+}
+
 static void take_step(place *self, const path_step *step)
 {
     cfs_bytes name = arena_copy(&self->memory, step->name);
@@ -45,7 +53,7 @@ static void take_step(place *self, const path_step *step)
     if (step->kind == NODE_RESULT)
         BUFFER_PUSH(&self->steps, path_step, self->last);
     else if (step->kind == NODE_NAMESPACE)
-        self->space = (const char *)name.ptr;
+        enter_namespace(self, (const char *)name.ptr);
     else if (step->kind == NODE_TABLE)
         self->table = join_table(&self->memory, self->space, name);
     else if (step->kind == NODE_ROW)
@@ -65,7 +73,7 @@ static bool walk_down_to(const filesystem *fs, node *target, place *self)
     if (!target->parent || !walk_down_to(fs, target->parent, self))
         return false;
     take_step(self, &target->step);
-    if (target->step.kind <= NODE_ROW && !place_is_in_result(self)) {
+    if (target->step.kind <= NODE_ROW && !place_is_in_result(self) && !self->in_snapshots) {
         self->pinned[target->step.kind - NODE_NAMESPACE] = target;
         target->places++;
         target->lookups++;
@@ -191,6 +199,8 @@ static cfs_status classify(const place *parent, cfs_bytes name, path_step *step,
         [NODE_RESULT] = NODE_ROW};
     const path_step *above = &parent->last;
     const control *named = control_find(above->kind, place_is_in_result(parent), name);
+    if (named && named->kind == NODE_NAMESPACE && parent->in_snapshots)
+        named = NULL;
     *step = (path_step){.kind = children[above->kind], .name = name};
     const selection_step *query_step = step->kind == NODE_ROW && name.ptr[0] == '.'
                                            ? selection_find_step(bytes_from(name, 1))

@@ -15,6 +15,8 @@ typedef struct {
 
     const char *space; /* These are set as far as the path goes. */
     const char *table; /* With its namespace. */
+    bool in_snapshots;
+    const char *snapshots_of; /* The table whose .snapshots it is in, if any. */
     cfs_bytes row;
     cfs_column column; /* A loose file's is in the hidden family. */
     int64_t timestamp;

@@ -44,6 +44,16 @@ bool tree_has_new_file(filesystem *fs, const node *dir)
     return found;
 }
 
+static cfs_status take_snapshot(filesystem *fs, const place *at, cfs_error *err)
+{
+    if (!at->snapshots_of)
+        return fail(err, CFS_REFUSED,
+                    "a snapshot is of one table; make it in that table's " CFS_SNAPSHOTS);
+    cfs_command command = {CFS_SNAPSHOT, at->snapshots_of,
+                           .argument = (const char *)at->last.name.ptr};
+    return cfs_admin(fs->store, &command, err);
+}
+
 static cfs_status make_directory(filesystem *fs, const place *at, cfs_error *err)
 {
     static const cfs_setting open_table = {NULL, "OPEN", "TRUE"};
@@ -53,6 +63,8 @@ static cfs_status make_directory(filesystem *fs, const place *at, cfs_error *err
         return cfs_admin(fs->store,
                          &(cfs_command){.verb = CFS_CREATE_NAMESPACE, .target = at->space}, err);
     case NODE_TABLE:
+        if (at->in_snapshots)
+            return take_snapshot(fs, at, err);
         return cfs_admin(
             fs->store,
             &(cfs_command){CFS_CREATE_TABLE, at->table, NULL, &open_table, .setting_count = 1},
@@ -115,7 +127,7 @@ static cfs_status remove_row(filesystem *fs, const place *at, cfs_error *err)
 
 static cfs_status remove_directory(filesystem *fs, const place *at, node *known, cfs_error *err)
 {
-    if (at->last.kind > NODE_ROW)
+    if (at->last.kind > NODE_ROW || at->last.control)
         return fail(err, CFS_REFUSED,
                     "this is a control, not data; to delete a column, remove its file in the row");
     if (at->last.kind != NODE_ROW)

@@ -8,6 +8,7 @@
 
 #include "store/base/buffer.h"
 #include "store/lsm/lsm.h"
+#include "store/lsm/salvage.h"
 #include "store/model/names.h"
 
 struct cfs_store {
@@ -93,6 +94,8 @@ cfs_status cfs_check_column(cfs_store *store, const char *table, cfs_bytes famil
         status = backend_no_family(table, family, err);
     if (!schema->table.enabled)
         status = backend_disabled(table, err);
+    if (schema->snapshot.table[0])
+        status = backend_is_snapshot(table, err);
     free(schema);
     return status;
 }
@@ -107,6 +110,44 @@ cfs_status cfs_stats(cfs_store *store, const char *table, cfs_buffer *lines, cfs
     return store->backend->calls->stats(store->backend, table, lines, err);
 }
 
+cfs_status cfs_regions(cfs_store *store, const char *table, cfs_region_visitor *visit,
+                       void *context, cfs_error *err)
+{
+    return store->backend->calls->regions(store->backend, table, visit, context, err);
+}
+
+cfs_status cfs_check_room(cfs_store *store, uint64_t bytes, cfs_error *err)
+{
+    return store->backend->calls->check_room(store->backend, bytes, err);
+}
+
+cfs_status cfs_check(cfs_store *store, cfs_inspection *inspection, cfs_error *err)
+{
+    return store->backend->calls->check(store->backend, inspection, err);
+}
+
+cfs_status cfs_backup(cfs_store *store, const char *directory, cfs_error *err)
+{
+    return store->backend->calls->copy(store->backend, directory, NULL, err);
+}
+
+cfs_status cfs_salvage(cfs_store *store, const char *path, const char *directory,
+                       cfs_inspection *inspection, cfs_error *err)
+{
+    return store ? store->backend->calls->copy(store->backend, directory, inspection, err)
+                 : salvage_closed(path, directory, inspection, err);
+}
+
+/* The snapshot of a table that `rm -r` removed holds its cells as deleted ones. */
+static cfs_status refill(cfs_store *store, const cfs_command *command, cfs_error *err)
+{
+    cfs_schema *schema;
+    TRY(cfs_describe(store, names_of_snapshot(command->argument).text, &schema, err));
+    int64_t since = schema->snapshot.emptied_since;
+    free(schema);
+    return since ? cfs_undelete(store, command->target, since, err) : CFS_OK;
+}
+
 cfs_status cfs_admin(cfs_store *store, const cfs_command *command, cfs_error *err)
 {
     cfs_verb verb = command->verb;
@@ -115,7 +156,8 @@ cfs_status cfs_admin(cfs_store *store, const cfs_command *command, cfs_error *er
         verb == CFS_CREATE_NAMESPACE || verb == CFS_DROP_NAMESPACE || verb == CFS_RENAME_NAMESPACE;
     if (!is_namespace && verb != CFS_FLUSH && verb != CFS_COMPACT && verb != CFS_MAJOR_COMPACT)
         announce(store, command->target, NULL);
-    return CFS_OK;
+    return verb == CFS_CLONE_SNAPSHOT || verb == CFS_RESTORE_SNAPSHOT ? refill(store, command, err)
+                                                                      : CFS_OK;
 }
 
 static cfs_status check_op(const cfs_op *op, cfs_error *err)
@@ -123,6 +165,8 @@ static cfs_status check_op(const cfs_op *op, cfs_error *err)
     if (op->stamped && (op->timestamp < 0 || op->timestamp > CFS_MAX_TIMESTAMP))
         return fail(err, CFS_INVALID, "%" PRId64 " is no timestamp; give milliseconds since 1970",
                     op->timestamp);
+    if (op->tags.ttl_ms < 0)
+        return fail(err, CFS_INVALID, "a TTL cannot be negative");
     TRY(names_check_qualifier(op->qualifier, err));
     return names_check_value_size(op->value.len, err);
 }

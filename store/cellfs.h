@@ -94,7 +94,7 @@ cfs_status cfs_open(const char *directory, const cfs_options *options, cfs_store
 /* Puts everything on disk and frees the store, also on failure. Scans must be
  * closed first. Accepts NULL. */
 cfs_status cfs_close(cfs_store *store, cfs_error *err);
-/* Makes every logged write so far survive a power cut. */
+/* Makes every write so far survive a power cut. */
 cfs_status cfs_sync(cfs_store *store, cfs_error *err);
 
 /* Sets the calling thread's hook, or NULL. A call that is about to wait, or is
@@ -112,8 +112,20 @@ typedef enum {
     CFS_FSYNC_WAL,        /* Survives a power cut at once. */
 } cfs_durability;
 
-typedef enum { CFS_COMPRESS_NONE, CFS_COMPRESS_LZ4, CFS_COMPRESS_ZSTD } cfs_compression;
-typedef enum { CFS_BLOOM_NONE, CFS_BLOOM_ROW } cfs_bloom;
+typedef enum {
+    CFS_COMPRESS_NONE,
+    CFS_COMPRESS_LZ4,
+    CFS_COMPRESS_ZSTD,
+    CFS_COMPRESS_SNAPPY, /* These two are written as LZ4, */
+    CFS_COMPRESS_LZO,
+    CFS_COMPRESS_GZ, /* and these as ZSTD. */
+    CFS_COMPRESS_BZIP2,
+} cfs_compression;
+
+typedef enum { CFS_BLOOM_NONE, CFS_BLOOM_ROW, CFS_BLOOM_ROWCOL } cfs_bloom;
+
+/* Snapshots are read-only tables in this namespace, which no listing of namespaces shows. */
+#define CFS_SNAPSHOTS ".snapshots"
 
 /* Every table has this family for what only files need: empty rows and loose
  * files. No schema lists it, and a scan sees it only on request. */
@@ -128,6 +140,8 @@ typedef struct {
     int64_t compression; /* A cfs_compression. */
     int64_t bloom;       /* A cfs_bloom. */
     int64_t block_bytes;
+    int64_t block_cache, in_memory;
+    int64_t block_encoding; /* Kept, and of no effect. */
     int64_t lines;
 } cfs_family;
 
@@ -135,10 +149,21 @@ typedef struct {
     int64_t enabled;
     int64_t open;       /* A family appears on first use. */
     int64_t durability; /* A cfs_durability. */
+    int64_t max_region_bytes;
+    int64_t compaction_enabled, compaction_min_files, major_compaction_seconds;
 } cfs_table_settings;
 
 typedef struct {
+    char table[2 * CFS_MAX_NAME + 2]; /* What it was taken of; empty unless this is a snapshot. */
+    int64_t taken_at;
+    int64_t expires_at; /* CFS_UNLIMITED unless the store took it by itself. */
+    int64_t
+        emptied_since; /* If it is of a table that was emptied and dropped: from when. Else 0. */
+} cfs_snapshot_facts;
+
+typedef struct {
     cfs_table_settings table;
+    cfs_snapshot_facts snapshot;
     size_t family_count;
     cfs_family families[]; /* In name order. */
 } cfs_schema;
@@ -154,6 +179,22 @@ void cfs_format_table_settings(const cfs_table_settings *settings, cfs_buffer *o
 cfs_status cfs_check_column(cfs_store *store, const char *table, cfs_bytes family,
                             cfs_bytes qualifier, cfs_error *err);
 
+/* CFS_NO_SPACE if the disk has no room just now for a value of that size. */
+cfs_status cfs_check_room(cfs_store *store, uint64_t bytes, cfs_error *err);
+
+typedef struct {
+    uint64_t id;
+    cfs_bytes start, stop;
+    uint64_t files, bytes;
+    uint64_t reads,
+        writes; /* Scans that entered it and rows changed, since the store was opened. */
+} cfs_region;
+
+typedef void cfs_region_visitor(void *context, const cfs_region *region);
+/* Calls `visit` for each of the table's regions, in order. */
+cfs_status cfs_regions(cfs_store *store, const char *table, cfs_region_visitor *visit,
+                       void *context, cfs_error *err);
+
 /* Appends the namespaces (`space` NULL) or one namespace's tables, in order,
  * each followed by a zero byte. Tables are named without their namespace. */
 cfs_status cfs_list(cfs_store *store, const char *space, cfs_buffer *names, cfs_error *err);
@@ -167,7 +208,7 @@ typedef enum {
     CFS_CREATE_TABLE,     /* With `settings`. */
     CFS_ALTER_TABLE,      /* By `settings`, all or none. */
     CFS_RENAME_TABLE,     /* To `argument`. */
-    CFS_DROP_TABLE,
+    CFS_DROP_TABLE,       /* Or a snapshot. An open table that keeps deleted cells leaves one. */
     CFS_DROP_EMPTY_TABLE, /* Only if it has no row, hidden ones included. */
     CFS_DROP_FAMILY,      /* The one in `argument`. */
     CFS_TRUNCATE,
@@ -177,6 +218,10 @@ typedef enum {
     CFS_PURGE,         /* The same, without kept deleted cells. */
     CFS_SPLIT, /* Starts a region at each of `keys`; with none, halves each region that it can. */
     CFS_MERGE, /* Joins the region that starts at each of `keys` to the one before. */
+    CFS_SNAPSHOT,         /* Named `argument`. */
+    CFS_CLONE_SNAPSHOT,   /* Makes the table from the snapshot `argument`. */
+    CFS_RESTORE_SNAPSHOT, /* Makes it that snapshot again, schema too; as for a drop, it may leave
+                             one. */
 } cfs_verb;
 
 /* `family` NULL sets the table itself. `name` NULL only declares the family. */
@@ -200,6 +245,24 @@ cfs_status cfs_admin(cfs_store *store, const cfs_command *command, cfs_error *er
 /* Appends "name value" lines about one table, or about the store (`table` NULL). */
 cfs_status cfs_stats(cfs_store *store, const char *table, cfs_buffer *lines, cfs_error *err);
 
+/* Makes an absent or empty directory a copy of the store as of one moment, and verifies it. */
+cfs_status cfs_backup(cfs_store *store, const char *directory, cfs_error *err);
+/* Puts back, as new versions, the kept cells that were deleted at `time` or later. */
+cfs_status cfs_undelete(cfs_store *store, const char *table, int64_t time, cfs_error *err);
+
+typedef struct {
+    void (*report)(void *context, const char *message); /* Hears of each fault, or loss. */
+    void *context;
+    uint64_t files, bytes, faults; /* Results. */
+} cfs_inspection;
+
+/* Verifies the catalog and every checksum. Faults are reported, and are not its failure. */
+cfs_status cfs_check(cfs_store *store, cfs_inspection *inspection, cfs_error *err);
+/* Makes an absent or empty directory a store of all that is sound in `store`, or
+ * with NULL in the one at `path`, which cannot be opened. Neither is changed. */
+cfs_status cfs_salvage(cfs_store *store, const char *path, const char *directory,
+                       cfs_inspection *inspection, cfs_error *err);
+
 /* ---- Writing ---- */
 
 /* What a version remembers beside its value. */
@@ -207,6 +270,7 @@ typedef struct {
     bool newline; /* As a file, it ends in a newline that the value lacks. */
     bool has_mtime;
     int64_t mtime_ns;
+    int64_t ttl_ms; /* Not 0: it expires that long after its timestamp, if not before. */
 } cfs_tags;
 
 typedef enum {

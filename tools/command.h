@@ -28,7 +28,8 @@ typedef struct {
     bool takes_query_steps; /* As further options. */
 } command;
 
-extern const command mount_command, unmount_command, import_command, export_command, status_command;
+extern const command mount_command, unmount_command, import_command, export_command, status_command,
+    check_command, backup_command;
 /* Up to a NULL. */
 extern const command *const commands[];
 

@@ -17,16 +17,11 @@ enum { ENDING_CHECK_MS = 100, ENDING_CHECKS = 100 };
 
 static bool parse_size(cfs_bytes text, size_t *bytes)
 {
-    static const char units[] = "kmgt";
-    for (const char *suffix = "bi"; *suffix; suffix++) /* 256M, 256MB and 256MiB are the same. */
-        text.len -= text.len > 1 && (text.ptr[text.len - 1] | 0x20) == *suffix;
-    const char *unit =
-        text.len ? memchr(units, text.ptr[text.len - 1] | 0x20, sizeof units - 1) : NULL;
-    int64_t number;
-    return text_to_integer(bytes_first(text, text.len - (unit != NULL)), &number) &&
-           !__builtin_mul_overflow(number, INT64_C(1) << (unit ? 10 * (unit - units + 1) : 0),
-                                   bytes) &&
-           *bytes >= CFS_MIN_MEMORY;
+    int64_t size;
+    if (!text_to_size(text, &size) || size < CFS_MIN_MEMORY)
+        return false;
+    *bytes = (size_t)size;
+    return true;
 }
 
 static cfs_status parse_options(const cfs_buffer *arguments, fs_options *mount,
@@ -138,7 +133,7 @@ static cfs_status keep_mounted(job *work, const fs_options *options, cfs_error *
         continue;
     cfs_on_delay(NULL, NULL); /* The last commits must not give up. */
     fs_unmount(fs);
-    return cfs_admin(daemon->store, &(cfs_command){.verb = CFS_FLUSH}, err);
+    return cfs_sync(daemon->store, err);
 }
 
 static cfs_status serve_mount(job *work, cfs_error *err)
@@ -215,7 +210,7 @@ static cfs_status serve_unmount(job *work, cfs_error *err)
     while (daemon->mounted_at && daemon->mounts_ended == ended)
         pthread_cond_wait(&daemon->changed, &daemon->lock);
     pthread_mutex_unlock(&daemon->lock);
-    return cfs_admin(daemon->store, &(cfs_command){.verb = CFS_FLUSH}, err);
+    return cfs_sync(daemon->store, err);
 }
 
 const command mount_command = {

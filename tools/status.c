@@ -3,14 +3,16 @@
 #include <jansson.h>
 #include <stdlib.h>
 #include <unistd.h>
-#include <uniwidth.h>
 
 #include "store/base/text.h"
+#include "store/model/names.h"
+#include "store/query/path_name.h"
 #include "tools/channel.h"
 #include "tools/client.h"
 #include "tools/daemon.h"
+#include "tools/status_text.h"
 
-enum { MAX_VERSIONS_MEASURED = 5000000, ERRORS_SHOWN = 5 };
+enum { MAX_VERSIONS_MEASURED = 5000000 };
 
 /* Paths need not be UTF-8, and may hold bytes that a terminal would obey. */
 static json_t *json_of(cfs_bytes bytes)
@@ -78,6 +80,17 @@ static cfs_status add_contents(cfs_store *store, const char *table, json_t *obje
     return ok_at_end(status);
 }
 
+static void add_region(void *regions, const cfs_region *region)
+{
+    cfs_buffer start = {0};
+    path_name_escape(&start, region->start, PATH_ROW);
+    json_array_append_new(
+        regions, json_pack("{sssIsIsIsI}", "start", buffer_text(&start), "files",
+                           (json_int_t)region->files, "bytes", (json_int_t)region->bytes, "reads",
+                           (json_int_t)region->reads, "writes", (json_int_t)region->writes));
+    cfs_buffer_free(&start);
+}
+
 /* One table's trouble is reported with it, and hides no other table. */
 static cfs_status add_table(cfs_store *store, const char *table, json_t *tables, cfs_error *err)
 {
@@ -87,9 +100,11 @@ static cfs_status add_table(cfs_store *store, const char *table, json_t *tables,
     json_t *families = json_array();
     for (size_t i = 0; i < schema->family_count; i++)
         json_array_append_new(families, json_string(schema->families[i].name));
-    json_t *object = json_pack("{sssbso}", "name", table, "enabled", (int)schema->table.enabled,
-                               "families", families);
+    json_t *object = json_pack("{sssbsos[]}", "name", table, "enabled", (int)schema->table.enabled,
+                               "families", families, "region_list");
     cfs_status status = add_stats(store, table, object, err);
+    if (status == CFS_OK)
+        status = cfs_regions(store, table, add_region, json_object_get(object, "region_list"), err);
     if (status == CFS_OK && schema->table.enabled)
         status = add_contents(store, table, object, err);
     if (status != CFS_OK)
@@ -123,13 +138,35 @@ static cfs_status add_tables(cfs_store *store, json_t *tables, cfs_error *err)
     return status;
 }
 
+static cfs_status add_snapshots(cfs_store *store, json_t *snapshots, cfs_error *err)
+{
+    cfs_buffer names = {0};
+    cfs_status status = cfs_list(store, CFS_SNAPSHOTS, &names, err);
+    for (cfs_bytes rest = buffer_bytes(&names), name; bytes_cut(&rest, '\0', &name);) {
+        snapshot_name table = names_of_snapshot((const char *)name.ptr);
+        cfs_schema *schema;
+        if (cfs_describe(store, table.text, &schema, err) != CFS_OK) /* It has just been dropped. */
+            continue;
+        json_t *object = json_pack("{sssssI}", "name", name.ptr, "table", schema->snapshot.table,
+                                   "taken_at", (json_int_t)schema->snapshot.taken_at);
+        if (schema->snapshot.expires_at != CFS_UNLIMITED)
+            json_object_set_new(object, "expires_at", json_integer(schema->snapshot.expires_at));
+        add_stats(store, table.text, object, err);
+        json_array_append_new(snapshots, object);
+        free(schema);
+    }
+    cfs_buffer_free(&names);
+    return status;
+}
+
 static cfs_status gather(daemon_state *daemon, json_t **out, cfs_error *err)
 {
     pthread_mutex_lock(&daemon->lock);
     json_t *mounted_at = daemon->mounted_at ? json_of(bytes_of(daemon->mounted_at)) : json_null();
     pthread_mutex_unlock(&daemon->lock);
-    *out = json_pack("{sososis{}s[]s[]}", "store", json_of(bytes_of(daemon->store_path)),
-                     "mounted_at", mounted_at, "pid", getpid(), "stats", "tables", "errors");
+    *out = json_pack("{sososis{}s[]s[]s[]}", "store", json_of(bytes_of(daemon->store_path)),
+                     "mounted_at", mounted_at, "pid", getpid(), "stats", "tables", "snapshots",
+                     "errors");
     if (!*out)
         return fail_no_memory(err);
 
@@ -139,101 +176,8 @@ static cfs_status gather(daemon_state *daemon, json_t **out, cfs_error *err)
         json_array_append_new(json_object_get(*out, "errors"), json_of(line));
     cfs_buffer_free(&errors);
     TRY(add_stats(daemon->store, NULL, json_object_get(*out, "stats"), err));
+    TRY(add_snapshots(daemon->store, json_object_get(*out, "snapshots"), err));
     return add_tables(daemon->store, json_object_get(*out, "tables"), err);
-}
-
-static json_int_t number_in(const json_t *object, const char *name)
-{
-    return json_integer_value(json_object_get(object, name));
-}
-
-static const char *text_in(const json_t *object, const char *name)
-{
-    return json_string_value(json_object_get(object, name));
-}
-
-typedef struct {
-    char text[32];
-} figure;
-
-static figure size_of(json_int_t bytes)
-{
-    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
-    size_t unit = 0;
-    double size = (double)bytes;
-    for (; size >= 1024 && unit + 1 < COUNT_OF(units); unit++)
-        size /= 1024;
-    figure shown;
-    snprintf(shown.text, sizeof shown.text, "%.*f %s", unit > 0, size, units[unit]);
-    return shown;
-}
-
-static figure count_in(const json_t *table, const char *name)
-{
-    figure shown = {"-"};
-    if (json_object_get(table, name))
-        snprintf(shown.text, sizeof shown.text, "%lld%s", number_in(table, name),
-                 json_is_true(json_object_get(table, "counts_are_partial")) ? "+" : "");
-    return shown;
-}
-
-static int width_of(const char *text)
-{
-    return u8_strwidth((const uint8_t *)text, "UTF-8");
-}
-
-static void print_tables(const json_t *tables, cfs_buffer *out)
-{
-    int width = width_of("TABLE");
-    for (size_t i = 0; i < json_array_size(tables); i++)
-        width = MAX(width, width_of(text_in(json_array_get(tables, i), "name")));
-    buffer_printf(out, "\n%-*s %10s %11s %10s %10s %10s %7s %5s %5s\n", width, "TABLE", "ROWS",
-                  "CELLS", "ON DISK", "IN MEMORY", "HISTORY", "REGIONS", "FILES", "LOOSE");
-    for (size_t i = 0; i < json_array_size(tables); i++) {
-        const json_t *table = json_array_get(tables, i);
-        const char *name = text_in(table, "name");
-        buffer_printf(out, "%s%*s %10s %11s %10s %10s %10s %7lld %5lld %5s%s\n", name,
-                      width - width_of(name), "", count_in(table, "rows").text,
-                      count_in(table, "cells").text, size_of(number_in(table, "file_bytes")).text,
-                      size_of(number_in(table, "memtable_bytes")).text,
-                      size_of(number_in(table, "history_bytes")).text, number_in(table, "regions"),
-                      number_in(table, "files"), count_in(table, "loose_files").text,
-                      json_is_true(json_object_get(table, "enabled")) ? "" : "  disabled");
-        if (text_in(table, "error"))
-            buffer_printf(out, "  %s\n", text_in(table, "error"));
-    }
-}
-
-static void print(const json_t *status, cfs_buffer *out)
-{
-    const json_t *stats = json_object_get(status, "stats"),
-                 *tables = json_object_get(status, "tables"),
-                 *errors = json_object_get(status, "errors");
-    buffer_printf(out, "Store       %s\n", text_in(status, "store"));
-    if (text_in(status, "mounted_at"))
-        buffer_printf(out, "Mounted at  %s (process %lld)\n", text_in(status, "mounted_at"),
-                      number_in(status, "pid"));
-    else
-        buffer_add_text(out, "Mounted at  nowhere\n");
-    buffer_printf(out, "Memory      %s of memtables and %s of cache, in a budget of %s\n",
-                  size_of(number_in(stats, "memtable_bytes")).text,
-                  size_of(number_in(stats, "cache_bytes")).text,
-                  size_of(number_in(stats, "memory_budget_bytes")).text);
-    buffer_printf(out, "Cache       %lld hits, %lld misses\n", number_in(stats, "cache_hits"),
-                  number_in(stats, "cache_misses"));
-    buffer_printf(out, "Compaction  %s of backlog\n",
-                  size_of(number_in(stats, "compaction_backlog_bytes")).text);
-    if (text_in(stats, "background_error"))
-        buffer_printf(out, "Failure     %s\n", text_in(stats, "background_error"));
-
-    if (json_array_size(tables))
-        print_tables(tables, out);
-    else
-        buffer_add_text(out, "\nNo tables.\n");
-    size_t error_count = json_array_size(errors);
-    buffer_add_text(out, error_count ? "\nRecent errors:\n" : "");
-    for (size_t i = error_count - MIN(error_count, ERRORS_SHOWN); i < error_count; i++)
-        buffer_printf(out, "  %s\n", json_string_value(json_array_get(errors, i)));
 }
 
 static cfs_status serve_status(job *work, cfs_error *err)
@@ -247,7 +191,7 @@ static cfs_status serve_status(job *work, cfs_error *err)
         buffer_printf(&text, "%s\n", dumped ? dumped : "");
         free(dumped);
     } else if (status == CFS_OK) {
-        print(document, &text);
+        status_text(document, &text);
     }
     if (status == CFS_OK)
         status = buffer_status(&text, err);

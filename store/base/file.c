@@ -97,6 +97,17 @@ void directory_remove(const directory *dir, file_name name)
     dir->env->unlinkat(dir->fd, name.text, 0);
 }
 
+void directory_sweep(const directory *dir, const char *suffix, uint64_t first_kept)
+{
+    cfs_error ignored;
+    cfs_buffer numbers = {0};
+    directory_numbers(dir, suffix, &numbers, &ignored);
+    for (size_t i = 0; i < BUFFER_COUNT(&numbers, uint64_t); i++)
+        if (BUFFER_ITEMS(&numbers, uint64_t)[i] < first_kept)
+            directory_remove(dir, file_numbered(BUFFER_ITEMS(&numbers, uint64_t)[i], suffix));
+    cfs_buffer_free(&numbers);
+}
+
 file_name file_numbered(uint64_t number, const char *suffix)
 {
     file_name name;
@@ -189,6 +200,7 @@ cfs_status file_damaged(const directory *dir, file_name name, uint64_t offset, c
                         cfs_error *err)
 {
     return fail(err, CFS_CORRUPT,
-                "%s/%s is damaged at byte %" PRIu64 ": %s; restore the store from a copy",
+                "%s/%s is damaged at byte %" PRIu64
+                ": %s; use a backup, or `cellfs check --salvage`",
                 dir->path, name.text, offset, what);
 }

@@ -36,6 +36,8 @@ cfs_status directory_numbers(const directory *dir, const char *suffix, cfs_buffe
                              cfs_error *err);
 /* A file that stays is garbage, which the next start removes. */
 void directory_remove(const directory *dir, file_name name);
+/* The same for all with this suffix and a lower number. */
+void directory_sweep(const directory *dir, const char *suffix, uint64_t first_kept);
 
 file_name file_numbered(uint64_t number, const char *suffix);
 /* The reverse; false for any other name. */

@@ -69,6 +69,17 @@ bool text_to_integer(cfs_bytes text, int64_t *out)
     return true;
 }
 
+bool text_to_size(cfs_bytes text, int64_t *out)
+{
+    static const char units[] = "kmgt";
+    for (const char *suffix = "bi"; *suffix; suffix++)
+        text.len -= text.len > 1 && (text.ptr[text.len - 1] | 0x20) == *suffix;
+    const char *unit =
+        text.len ? memchr(units, text.ptr[text.len - 1] | 0x20, sizeof units - 1) : NULL;
+    return text_to_integer(bytes_first(text, text.len - (unit != NULL)), out) &&
+           !__builtin_mul_overflow(*out, INT64_C(1) << (unit ? 10 * (unit - units + 1) : 0), out);
+}
+
 void text_add_integer(cfs_buffer *out, int64_t number)
 {
     uint8_t digits[20];

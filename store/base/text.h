@@ -23,6 +23,8 @@ bool text_equal_any_case(cfs_bytes text, const char *word);
 
 /* Decimal digits with an optional sign, and nothing else. False on overflow. */
 bool text_to_integer(cfs_bytes text, int64_t *out);
+/* The same, with an optional K, M, G or T, as in 256M, 256MB or 256MiB. */
+bool text_to_size(cfs_bytes text, int64_t *out);
 void text_add_integer(cfs_buffer *out, int64_t number);
 
 /* The byte that two leading hex digits spell, or -1. */

@@ -3,6 +3,7 @@
 #include "store/base/delay.h"
 #include "store/lsm/compaction.h"
 #include "store/lsm/flush.h"
+#include "store/lsm/front.h"
 #include "store/lsm/regions.h"
 #include "store/lsm/rows.h"
 #include "store/model/names.h"
@@ -68,6 +69,8 @@ static cfs_status create_table(edit *change, const cfs_command *command, cfs_err
     view *table;
     TRY(admin_new_table(change, &table, err));
     TRY(name_table(change->store, table, command->target, err));
+    if (command->verb == CFS_CLONE_SNAPSHOT)
+        return admin_copy_snapshot(change, table, command->argument, err);
     if (command->key_count)
         TRY(regions_split(change, table, command->keys, command->key_count, err));
     return apply_settings(change, table, command, err);
@@ -100,10 +103,15 @@ static cfs_status edit_for(edit *change, table_state *table, const void *context
 {
     const cfs_command *command = context;
     if (!table)
-        return command->verb == CFS_CREATE_TABLE ? create_table(change, command, err)
-                                                 : admin_edit_namespace(change, command, err);
-    if (command->verb == CFS_DROP_TABLE || command->verb == CFS_DROP_EMPTY_TABLE)
+        return command->verb == CFS_CREATE_TABLE || command->verb == CFS_CLONE_SNAPSHOT
+                   ? create_table(change, command, err)
+                   : admin_edit_namespace(change, command, err);
+    if (command->verb == CFS_DROP_TABLE || command->verb == CFS_DROP_EMPTY_TABLE) {
+        TRY(admin_leave_snapshot(change, table, command->verb == CFS_DROP_EMPTY_TABLE, err));
         return edit_drop_table(change, table, err);
+    }
+    if (command->verb == CFS_SNAPSHOT)
+        return admin_take_snapshot(change, table, command->argument, err);
     view *changed;
     TRY(edit_table(change, table, &changed, err));
     switch (command->verb) {
@@ -115,6 +123,9 @@ static cfs_status edit_for(edit *change, table_state *table, const void *context
         return regions_split(change, changed, command->keys, command->key_count, err);
     case CFS_MERGE:
         return regions_merge(changed, command->keys, command->key_count, err);
+    case CFS_RESTORE_SNAPSHOT:
+        TRY(admin_copy_snapshot(change, changed, command->argument, err));
+        return admin_leave_snapshot(change, table, false, err);
     case CFS_TRUNCATE:
         return admin_truncate(change, changed, err);
     default:
@@ -130,9 +141,14 @@ cfs_status admin_change(lsm *store, table_state *table, admin_editor *fill_in, c
     if (table) { /* Fails the tickets of earlier scans. */
         table->replaced_sequence = ++store->last_sequence;
         store->visible_sequence = store->last_sequence;
+        front_forget(store, table);
     }
-    edit_begin(store, &change);
-    cfs_status status = edit_end(&change, fill_in(&change, table, context, err), err);
+    /* The change is durable at once, so a power cut must not undo the writes before it. */
+    cfs_status status = wal_sync(store->log, UINT64_MAX, err);
+    if (status == CFS_OK) {
+        edit_begin(store, &change);
+        status = edit_end(&change, fill_in(&change, table, context, err), err);
+    }
     pthread_mutex_unlock(&store->write_lock);
     return status;
 }
@@ -149,7 +165,13 @@ static cfs_status find_loosened(lsm *store, const cfs_command *command, table_st
         status = apply_settings(&trial, changed, command, err);
     for (size_t i = 0; status == CFS_OK && i < view_family_count(table->view); i++) {
         const view_family *old = view_family_at(table->view, i);
-        if (visibility_loosens(&old->settings, &view_find_family_id(changed, old->id)->settings))
+        const cfs_family *before = &old->settings,
+                         *after = &view_find_family_id(changed, old->id)->settings;
+        bool recounts = before->versions != after->versions ||
+                        before->min_versions != after->min_versions ||
+                        before->ttl_seconds != after->ttl_seconds;
+        if (visibility_loosens(before, after) ||
+            (recounts && (old->has_ttls || table->has_new_ttls)))
             buffer_add(names, bytes_at(old->settings.name, old->name_len + 1));
     }
     edit_end(&trial, CFS_END, err);
@@ -189,15 +211,36 @@ static cfs_status check_empty(lsm *store, const char *name, cfs_error *err)
     return ok_at_end(status);
 }
 
+/* The catalog holds the first and last row key of each file. */
+static cfs_status purge(lsm *store, table_state *table, cfs_error *err)
+{
+    TRY(compaction_major(store, table, (cfs_bytes){0}, true, err));
+    delay_lock(&store->edit_lock);
+    cfs_status status = catalog_scrub(store->catalog, err);
+    pthread_mutex_unlock(&store->edit_lock);
+    return status;
+}
+
 static cfs_status run_claimed(lsm *store, const cfs_command *command, table_state *table,
                               cfs_error *err)
 {
+    bool drops = command->verb == CFS_DROP_TABLE || command->verb == CFS_DROP_EMPTY_TABLE;
+    view *current = state_current_view(store, table);
+    bool is_snapshot = view_is_snapshot(current), promises_undo = admin_undo_ms(current, false) > 0;
+    view_release(current);
+    if (is_snapshot)
+        return drops ? admin_change(store, table, edit_for, command, err)
+                     : backend_is_snapshot(command->target, err);
     switch (command->verb) {
     case CFS_COMPACT:
         return compaction_catch_up(store, table, err);
     case CFS_MAJOR_COMPACT:
+        return compaction_major(store, table, (cfs_bytes){0}, false, err);
     case CFS_PURGE:
-        return compaction_major(store, table, (cfs_bytes){0}, command->verb == CFS_PURGE, err);
+        return purge(store, table, err);
+    case CFS_SNAPSHOT:
+        TRY(flush_table(store, table, err));
+        break;
     case CFS_ALTER_TABLE:
         TRY(rewrite_loosened(store, command, table, err));
         break;
@@ -206,8 +249,14 @@ static cfs_status run_claimed(lsm *store, const cfs_command *command, table_stat
             TRY(flush_all(store, err));
         break;
     case CFS_DROP_EMPTY_TABLE:
+    case CFS_DROP_TABLE:
+    case CFS_RESTORE_SNAPSHOT:
         state_pause(store, table);
-        TRY(check_empty(store, command->target, err));
+        if (command->verb == CFS_DROP_EMPTY_TABLE)
+            TRY(check_empty(store, command->target, err));
+        if (promises_undo && flush_table(store, table, err) != CFS_OK)
+            return fail_within(err,
+                               "the table's history cannot be kept; truncate it to do without");
         break;
     default:
         break;
@@ -215,7 +264,7 @@ static cfs_status run_claimed(lsm *store, const cfs_command *command, table_stat
     return admin_change(store, table, edit_for, command, err);
 }
 
-static cfs_status flush_table(lsm *store, const char *name, cfs_error *err)
+static cfs_status flush_named(lsm *store, const char *name, cfs_error *err)
 {
     snapshot pinned;
     TRY(state_snapshot(store, name, &pinned, NULL, err));
@@ -231,9 +280,10 @@ cfs_status admin_run(backend *base, const cfs_command *command, cfs_error *err)
     case CFS_DROP_NAMESPACE:
     case CFS_RENAME_NAMESPACE:
     case CFS_CREATE_TABLE:
+    case CFS_CLONE_SNAPSHOT:
         return admin_change(store, NULL, edit_for, command, err);
     case CFS_FLUSH:
-        return command->target ? flush_table(store, command->target, err) : flush_all(store, err);
+        return command->target ? flush_named(store, command->target, err) : flush_all(store, err);
     default:
         break;
     }

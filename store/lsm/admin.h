@@ -19,4 +19,15 @@ cfs_status admin_truncate(edit *change, view *table, cfs_error *err);
 /* Fills in the edit for one of the three verbs on namespaces. */
 cfs_status admin_edit_namespace(edit *change, const cfs_command *command, cfs_error *err);
 
+/* In admin_snapshot.c. A snapshot holds what is in files, so flush first. */
+cfs_status admin_take_snapshot(edit *change, const table_state *table, const char *name,
+                               cfs_error *err);
+/* For how long an open table promises that deletes can be undone; else 0. */
+int64_t admin_undo_ms(const view *table, bool only_of_files);
+/* Keeps that promise for a table that is about to go, by a snapshot that expires. */
+cfs_status admin_leave_snapshot(edit *change, const table_state *table, bool is_emptied,
+                                cfs_error *err);
+/* Gives the edit's `table` the snapshot's schema and contents. */
+cfs_status admin_copy_snapshot(edit *change, view *table, const char *name, cfs_error *err);
+
 #endif

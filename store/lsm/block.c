@@ -15,6 +15,7 @@ static bool decode_data(cache_item *item, cfs_bytes raw)
     keys_decode(&in, &block->keys);
     block->ages = packed_decode(&in, block->keys.count);
     block->extras = packed_decode(&in, block->keys.count);
+    block->ttls = packed_decode(&in, block->keys.count);
     block->lengths = packed_decode(&in, block->keys.count);
     block->page_shift = (uint32_t)decode_at_most(&in, BLOCK_MAX_PAGE_SHIFT);
     block->page_count = (uint32_t)decode_at_most(&in, BLOCK_MAX_PAGES);
@@ -32,14 +33,15 @@ static bool decode_index(cache_item *item, cfs_bytes raw)
     keys_decode(&in, &index->keys);
     index->child_offsets = packed_decode(&in, index->keys.count);
     index->child_sizes = packed_decode(&in, index->keys.count);
-    index->bloom = decode_counted(&in);
+    index->filters_columns = decode_at_most(&in, 1);
+    index->appendix = decode_counted(&in);
     return !in.failed;
 }
 
 /* The more reads pass through a kind of block, the longer a hit keeps it. */
-const block_type value_page_type = {sizeof(value_page), 1, decode_page};
-const block_type data_block_type = {sizeof(data_block), 3, decode_data};
-const block_type index_block_type = {sizeof(index_block), 8, decode_index};
+const block_type value_page_type = {sizeof(value_page), FRAME_VALUES, 1, decode_page};
+const block_type data_block_type = {sizeof(data_block), FRAME_KEYS, 3, decode_data};
+const block_type index_block_type = {sizeof(index_block), FRAME_INDEX, 8, decode_index};
 
 static uint32_t *compute_addresses(const data_block *block)
 {

@@ -4,14 +4,15 @@
  * after column, so a listing reads no page and a get reads one.
  *
  *     data block    key list (keys.h)
- *                   packed  each record's age, extra, value length
+ *                   packed  each record's age, extra, TTL, value length
  *                   varint  page shift, pages
  *                   packed  each column's first address
  *                   packed  each page's offset in the file (and the last one's end)
  *     page          values, back to back; none crosses a page
  *     index block   key list: the last key under each child
  *                   packed  each child's offset, then size
- *                   bytes   a Bloom filter of the rows below it, or none
+ *                   varint  whether the filter has columns as well as rows
+ *                   bytes   a section's Bloom filter, or none; the root's label (sst.h)
  *
  * An address is page << shift | offset. A column's values follow each other as
  * block_next_address says; one with FLAG_SHARED has its predecessor's address.
@@ -33,7 +34,7 @@ typedef struct {
 typedef struct {
     cache_item item; /* Its attachment is the records' addresses. */
     key_list keys;
-    packed ages, extras, lengths, column_addresses, page_offsets;
+    packed ages, extras, ttls, lengths, column_addresses, page_offsets;
     uint32_t page_shift, page_count;
 } data_block;
 
@@ -41,12 +42,14 @@ typedef struct {
     cache_item item;
     key_list keys;
     packed child_offsets, child_sizes;
-    cfs_bytes bloom;
+    bool filters_columns;
+    cfs_bytes appendix;
 } index_block;
 
 /* How to make one of them from a frame. `raw` lives as long as the item. */
 typedef struct {
     size_t struct_bytes;
+    frame_kind kind;
     uint8_t rounds_per_hit;
     bool (*decode)(cache_item *item, cfs_bytes raw);
 } block_type;

@@ -4,12 +4,19 @@
 #define CFS_LSM_BLOOM_H
 
 #include "store/base/hash.h"
+#include "store/model/record.h"
 
 enum { BLOOM_LINE_BYTES = 64, BLOOM_BITS_PER_KEY = 10, BLOOM_PROBES = 6 };
 
 static inline uint64_t bloom_hash_row(cfs_bytes row)
 {
     return hash_bytes(row, 0);
+}
+
+/* A row's family markers count as one more column. */
+static inline uint64_t bloom_hash_column(uint64_t row_hash, const record_key *key)
+{
+    return hash_mix(row_hash + key->part, hash_bytes(key->qualifier, 0));
 }
 
 static inline size_t bloom_bytes(size_t keys)

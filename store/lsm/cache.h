@@ -14,6 +14,7 @@ typedef struct cache cache;
 typedef struct cache_item {
     atomic_uint refs;
     uint8_t rounds, rounds_per_hit;
+    uint8_t kind; /* The owner's. */
     uint64_t file, offset;
     struct cache_item *same_bucket, *younger;
     size_t charge_bytes;

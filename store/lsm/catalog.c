@@ -13,30 +13,27 @@
 enum { APPLICATION_ID = 0x63656C6C /* "cell" */, BUSY_TIMEOUT_MS = 5000, RUNS_KEPT = 1000 };
 
 static const char schema[] =
-    "CREATE TABLE store (log_start INTEGER NOT NULL, next_id INTEGER NOT NULL, next_file INTEGER "
-    "NOT NULL);"
+    "CREATE TABLE store (log_start INTEGER, next_id INTEGER, next_file INTEGER, digest INTEGER);"
     "CREATE TABLE namespaces (name TEXT PRIMARY KEY) WITHOUT ROWID;"
-    "CREATE TABLE tables (id INTEGER PRIMARY KEY, namespace TEXT NOT NULL, name TEXT NOT NULL, "
-    "settings TEXT NOT NULL);"
-    "CREATE TABLE families (table_id INTEGER, id INTEGER, name TEXT NOT NULL, settings TEXT NOT "
-    "NULL,"
+    "CREATE TABLE tables (id INTEGER PRIMARY KEY, namespace TEXT, name TEXT, settings TEXT,"
+    " snapshot_of TEXT, taken_at INTEGER, expires_at INTEGER, emptied_since INTEGER, digest "
+    "INTEGER);"
+    "CREATE TABLE families (table_id INTEGER, id INTEGER, name TEXT, settings TEXT,"
     " PRIMARY KEY (table_id, id)) WITHOUT ROWID;"
-    "CREATE TABLE regions (table_id INTEGER, start BLOB, id INTEGER NOT NULL, PRIMARY KEY "
-    "(table_id, start)) WITHOUT ROWID;"
-    "CREATE TABLE files (number INTEGER PRIMARY KEY, bytes INTEGER NOT NULL, records INTEGER NOT "
-    "NULL,"
-    " markers INTEGER NOT NULL, age_span INTEGER NOT NULL, min_timestamp INTEGER NOT NULL,"
-    " max_timestamp INTEGER NOT NULL, sealed_at INTEGER NOT NULL);"
-    "CREATE TABLE slices (table_id INTEGER, family_id INTEGER, position INTEGER, file INTEGER NOT "
-    "NULL,"
-    " start BLOB NOT NULL, stop BLOB NOT NULL, bytes INTEGER NOT NULL,"
+    "CREATE TABLE regions (table_id INTEGER, start BLOB, id INTEGER,"
+    " PRIMARY KEY (table_id, start)) WITHOUT ROWID;"
+    "CREATE TABLE files (number INTEGER PRIMARY KEY, bytes INTEGER, rows INTEGER,"
+    " records INTEGER, markers INTEGER, row_markers INTEGER,"
+    " age_span INTEGER, min_timestamp INTEGER, max_timestamp INTEGER,"
+    " sealed_at INTEGER, written_at INTEGER, last_delete_at INTEGER, expiring INTEGER,"
+    " mean_expiry INTEGER);"
+    "CREATE TABLE slices (table_id INTEGER, family_id INTEGER, position INTEGER, file INTEGER,"
+    " start BLOB, stop BLOB, bytes INTEGER,"
     " PRIMARY KEY (table_id, family_id, position)) WITHOUT ROWID;"
-    "CREATE TABLE compactions (id INTEGER PRIMARY KEY, kind TEXT, table_name TEXT, family TEXT, "
-    "region INTEGER,"
-    " started_at INTEGER, duration_ms INTEGER, files_in INTEGER, bytes_in INTEGER, bytes_out "
-    "INTEGER,"
-    " records_in INTEGER, records_out INTEGER);"
-    "INSERT INTO store VALUES (0, 1, 1);"
+    "CREATE TABLE compactions (id INTEGER PRIMARY KEY, kind TEXT, table_name TEXT, family TEXT,"
+    " region INTEGER, started_at INTEGER, duration_ms INTEGER, files_in INTEGER,"
+    " bytes_in INTEGER, bytes_out INTEGER, records_in INTEGER, records_out INTEGER);"
+    "INSERT INTO store VALUES (0, 1, 1, 0);"
     "INSERT INTO namespaces VALUES ('" DEFAULT_NAMESPACE "');";
 
 static cfs_status refuse_directory(const directory *dir, cfs_bytes found, cfs_error *err)
@@ -46,7 +43,7 @@ static cfs_status refuse_directory(const directory *dir, cfs_bytes found, cfs_er
     if (file_number(name, SST_SUFFIX, &number) || file_number(name, WAL_SUFFIX, &number))
         return fail(err, CFS_CORRUPT,
                     "%s holds a store's files, but its " CATALOG_FILE
-                    " is missing or empty; restore the store from a copy",
+                    " is missing or empty; use a backup, or `cellfs check --salvage`",
                     dir->path);
     return fail(err, CFS_INVALID,
                 "%s is no cellfs store: it holds '%s'; name a store, or a new or empty directory",
@@ -83,7 +80,8 @@ static cfs_status connect(catalog *self, int flags, cfs_error *err)
     /* A store may come from anyone, so its schema gets to run nothing. */
     sqlite3_db_config(self->db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     sqlite3_db_config(self->db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
-    return CFS_OK;
+    digest_register(self);
+    return sql_status(self, err);
 }
 
 static void set_durable(catalog *self)
@@ -100,21 +98,52 @@ static void set_durable(catalog *self)
                       self->dir->path);
 }
 
-static cfs_status create_schema(catalog *self, cfs_error *err)
+/* Leaves the transaction open. */
+static cfs_status begin_schema(catalog *self, cfs_error *err)
 {
     if (fchmod(self->dir->fd, 0700) != 0)
         return fail_errno(err, errno, "making %s private", self->dir->path);
     self->is_new = true;
     char stamp[96];
-    sqlite3_snprintf(sizeof stamp, stamp,
-                     "PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", APPLICATION_ID,
-                     FORMAT_VERSION);
+    sqlite3_snprintf(sizeof stamp, stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d",
+                     APPLICATION_ID, FORMAT_VERSION);
     set_durable(self);
-    sql_script(self, "BEGIN");
+    catalog_begin(self);
     sql_script(self, schema);
     sql_script(self, stamp);
-    TRY(sql_status(self, err));
+    return CFS_OK;
+}
+
+static cfs_status create_schema(catalog *self, cfs_error *err)
+{
+    TRY(begin_schema(self, err));
+    TRY(catalog_commit(self, &(catalog_counters){.next_id = 1, .next_file = 1}, &(bool){0}, err));
     return directory_sync(self->dir, err);
+}
+
+/* After a kill or a failed sync, the last commits may be only in the page cache, and SQLite
+ * takes them as they are. Recovery removes files on their word, so they must be on disk first.
+ * A failed sync leaves its pages marked clean, which is why they are written again. */
+static cfs_status settle_log(const directory *dir, cfs_error *err)
+{
+    file_name name = {CATALOG_FILE "-wal"};
+    if (faccessat(dir->fd, name.text, F_OK, 0) != 0)
+        return CFS_OK;
+    file log;
+    TRY(file_open(dir, name, FILE_UPDATE, &log, err));
+    uint8_t piece[16 << 10];
+    uint64_t size = 0;
+    cfs_status status = file_size(&log, &size, err);
+    for (uint64_t at = 0; status == CFS_OK && at < size; at += sizeof piece) {
+        size_t len = MIN(sizeof piece, size - at);
+        status = file_read(&log, at, piece, len, err);
+        if (status == CFS_OK)
+            status = file_write(&log, at, bytes_at(piece, len), err);
+    }
+    if (status == CFS_OK)
+        status = file_sync(&log, err);
+    file_close(&log);
+    return status == CFS_OK ? directory_sync(dir, err) : status;
 }
 
 static cfs_status open_or_create(catalog *self, bool create, cfs_error *err)
@@ -133,6 +162,7 @@ static cfs_status open_or_create(catalog *self, bool create, cfs_error *err)
             self->dir->path);
     if (!exists)
         TRY(check_unused(self->dir, create, err));
+    TRY(settle_log(self->dir, err));
     TRY(connect(self, SQLITE_OPEN_READWRITE | (exists ? 0 : SQLITE_OPEN_CREATE), err));
 
     uint64_t objects = sql_number(self, "SELECT count(*) FROM sqlite_schema");
@@ -172,6 +202,16 @@ bool catalog_is_new(const catalog *self)
     return self->is_new;
 }
 
+cfs_status catalog_create(const directory *dir, catalog **out, cfs_error *err)
+{
+    *out = calloc(1, sizeof **out);
+    if (!*out)
+        return fail_no_memory(err);
+    (*out)->dir = dir;
+    TRY(connect(*out, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, err));
+    return begin_schema(*out, err);
+}
+
 void catalog_close(catalog *self)
 {
     if (!self)
@@ -208,9 +248,12 @@ static void add_slices(catalog *self, const view *table, const view_family *fami
     for (uint64_t i = 0; i < all.count; i++) {
         const slice *part = all.slices[i];
         const sst_facts *facts = &part->sorted->facts;
-        sql_run(self, "INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "iiiiiiii",
-                facts->number, facts->bytes, facts->records, facts->markers, facts->age_span,
-                facts->min_timestamp, facts->max_timestamp, facts->sealed_at);
+        sql_run(self,
+                "INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "iiiiiiiiiiiiii", facts->number, facts->bytes, facts->rows, facts->records,
+                facts->markers, facts->row_markers, facts->age_span, facts->min_timestamp,
+                facts->max_timestamp, facts->sealed_at, facts->written_at, facts->last_delete_at,
+                facts->expiring, facts->mean_expiry);
         sql_run(self, "INSERT INTO slices VALUES (?, ?, ?, ?, ?, ?, ?)", "iiiibbi", table->id,
                 (uint64_t)family->id, i, facts->number, part->rows.start, part->rows.stop,
                 part->bytes);
@@ -222,8 +265,9 @@ void catalog_add_table(catalog *self, const view *table)
     cfs_buffer settings = {0};
     table_name name = names_split_table(table->name);
     cfs_format_table_settings(&table->settings, &settings);
-    sql_run(self, "INSERT INTO tables VALUES (?, ?, ?, ?)", "ittt", table->id, name.space,
-            name.name, buffer_bytes(&settings));
+    sql_run(self, "INSERT INTO tables VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)", "ittttiii", table->id,
+            name.space, name.name, buffer_bytes(&settings), bytes_of(table->snapshot.table),
+            table->snapshot.taken_at, table->snapshot.expires_at, table->snapshot.emptied_since);
     for (size_t i = 0; i < view_region_count(table); i++)
         sql_run(self, "INSERT INTO regions VALUES (?, ?, ?)", "ibi", table->id,
                 view_region_at(table, i)->start, view_region_at(table, i)->id);
@@ -235,6 +279,7 @@ void catalog_add_table(catalog *self, const view *table)
                 (uint64_t)family->id, view_family_name(family), buffer_bytes(&settings));
         add_slices(self, table, family);
     }
+    digest_stamp_table(self, table->id);
     if (settings.failed && self->failure.status == CFS_OK)
         error_set(&self->failure, CFS_NO_MEMORY, "out of memory");
     cfs_buffer_free(&settings);
@@ -256,6 +301,7 @@ cfs_status catalog_commit(catalog *self, const catalog_counters *counters, bool 
     sql_run(self, "DELETE FROM files WHERE number NOT IN (SELECT file FROM slices)", "");
     sql_run(self, "UPDATE store SET log_start = ?, next_id = ?, next_file = ?", "iii",
             counters->log_start, counters->next_id, counters->next_file);
+    digest_stamp_store(self);
     bool reached_commit = self->failure.status == CFS_OK;
     sql_run(self, "COMMIT", "");
     cfs_status status = sql_status(self, err);
@@ -264,4 +310,16 @@ cfs_status catalog_commit(catalog *self, const catalog_counters *counters, bool 
     if (!sqlite3_get_autocommit(self->db))
         sqlite3_exec(self->db, "ROLLBACK", NULL, NULL, NULL);
     return status;
+}
+
+cfs_status catalog_scrub(catalog *self, cfs_error *err)
+{
+    for (sqlite3_stmt *row = sql_query(self, "PRAGMA wal_checkpoint(TRUNCATE)", "");
+         sql_row(self, row);)
+        if (column_number(row, 0))
+            error_set(&self->failure, CFS_BUSY,
+                      "another program is reading %s/" CATALOG_FILE
+                      ", so old row keys may be left in its log; end that, and try again",
+                      self->dir->path);
+    return sql_status(self, err);
 }

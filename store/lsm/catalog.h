@@ -28,6 +28,9 @@ typedef struct {
 
 /* Refuses a directory that holds something other than a store. */
 cfs_status catalog_open(const directory *dir, bool create, catalog **out, cfs_error *err);
+/* Starts a catalog among files that are there already, with its first transaction
+ * begun. Close it even if this fails. */
+cfs_status catalog_create(const directory *dir, catalog **out, cfs_error *err);
 bool catalog_is_new(const catalog *self);
 void catalog_close(catalog *self); /* Accepts NULL. */
 
@@ -35,6 +38,11 @@ void catalog_close(catalog *self); /* Accepts NULL. */
  * for each table to `views`; those are the caller's, also on failure. */
 cfs_status catalog_load(catalog *self, sst_pool *pool, catalog_counters *counters,
                         cfs_buffer *namespaces, cfs_buffer *views, cfs_error *err);
+
+/* Reads it afresh from the disk, and checks its structure and digests. */
+cfs_status catalog_verify(catalog *self, cfs_error *err);
+/* Leaves no trace of deleted rows in its files. */
+cfs_status catalog_scrub(catalog *self, cfs_error *err);
 
 /* A transaction. Its first failure is kept for catalog_commit, which ends it. */
 void catalog_begin(catalog *self);

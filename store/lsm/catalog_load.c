@@ -8,10 +8,13 @@ static void load_files(catalog *self, sst_pool *pool, cfs_buffer *files)
 {
     for (sqlite3_stmt *row = sql_query(self, "SELECT * FROM files ORDER BY number", "");
          sql_row(self, row);) {
-        sst_facts facts = {column_number(row, 0),        column_number(row, 1),
-                           column_number(row, 2),        column_number(row, 3),
-                           column_number(row, 4),        sqlite3_column_int64(row, 5),
-                           sqlite3_column_int64(row, 6), sqlite3_column_int64(row, 7)};
+        sst_facts facts = {column_number(row, 0),         column_number(row, 1),
+                           column_number(row, 2),         column_number(row, 3),
+                           column_number(row, 4),         column_number(row, 5),
+                           column_number(row, 6),         sqlite3_column_int64(row, 7),
+                           sqlite3_column_int64(row, 8),  sqlite3_column_int64(row, 9),
+                           sqlite3_column_int64(row, 10), sqlite3_column_int64(row, 11),
+                           column_number(row, 12),        sqlite3_column_int64(row, 13)};
         sst *sorted = buffer_room(files, sizeof(sst *)) ? sst_new(pool, &facts) : NULL;
         if (sorted)
             BUFFER_PUSH(files, sst *, sorted);
@@ -81,9 +84,7 @@ static void load_table(catalog *self, view *table, const cfs_buffer *files)
 static void load_tables(catalog *self, const cfs_buffer *files, cfs_buffer *views)
 {
     cfs_error err;
-    for (sqlite3_stmt *row =
-             sql_query(self, "SELECT id, namespace, name, settings FROM tables", "");
-         sql_row(self, row);) {
+    for (sqlite3_stmt *row = sql_query(self, "SELECT * FROM tables", ""); sql_row(self, row);) {
         view *table = buffer_room(views, sizeof(view *)) ? view_new(column_number(row, 0)) : NULL;
         if (!table) {
             error_set(&self->failure, CFS_NO_MEMORY, "out of memory");
@@ -91,6 +92,11 @@ static void load_tables(catalog *self, const cfs_buffer *files, cfs_buffer *view
         }
         BUFFER_PUSH(views, view *, table);
         view_set_name(table, column_bytes(row, 1), column_bytes(row, 2));
+        table->snapshot =
+            (cfs_snapshot_facts){"", sqlite3_column_int64(row, 5), sqlite3_column_int64(row, 6),
+                                 sqlite3_column_int64(row, 7)};
+        bytes_copy(table->snapshot.table,
+                   bytes_first(column_bytes(row, 4), sizeof table->snapshot.table - 1));
         table->settings = settings_for_table();
         if (settings_parse_table(&table->settings, column_bytes(row, 3), &err) != CFS_OK)
             sql_damaged(self, err.message);
@@ -102,6 +108,7 @@ cfs_status catalog_load(catalog *self, sst_pool *pool, catalog_counters *counter
                         cfs_buffer *namespaces, cfs_buffer *views, cfs_error *err)
 {
     *counters = (catalog_counters){0};
+    digest_verify(self);
     for (sqlite3_stmt *row = sql_query(self, "SELECT log_start, next_id, next_file FROM store", "");
          sql_row(self, row);)
         *counters =

@@ -8,7 +8,7 @@ void sql_damaged(catalog *self, const char *what)
 {
     if (self->failure.status == CFS_OK)
         error_set(&self->failure, CFS_CORRUPT,
-                  "%s/" CATALOG_FILE " is damaged: %s; restore the store from a copy",
+                  "%s/" CATALOG_FILE " is damaged: %s; use a backup, or `cellfs check --salvage`",
                   self->dir->path, what);
 }
 
@@ -18,7 +18,7 @@ void sql_check(catalog *self, int code)
         return;
     const char *reason = self->db ? sqlite3_errmsg(self->db) : sqlite3_errstr(code);
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR ||
-        code == SQLITE_CONSTRAINT) {
+        code == SQLITE_CONSTRAINT || code == SQLITE_TOOBIG) {
         sql_damaged(self, reason);
         return;
     }

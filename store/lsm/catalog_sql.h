@@ -7,7 +7,7 @@
 
 #include "store/lsm/catalog.h"
 
-enum { CATALOG_MAX_STATEMENTS = 40 };
+enum { CATALOG_MAX_STATEMENTS = 48 };
 
 struct catalog {
     const directory *dir;
@@ -36,6 +36,12 @@ void sql_check(catalog *self, int code);
 void sql_damaged(catalog *self, const char *what);
 /* Reports the kept failure, and forgets it. */
 cfs_status sql_status(catalog *self, cfs_error *err);
+
+/* SQLite has no checksums, so each table's rows have a digest, and so has the whole. */
+void digest_register(catalog *self);
+void digest_stamp_table(catalog *self, uint64_t id);
+void digest_stamp_store(catalog *self);
+void digest_verify(catalog *self);
 
 static inline uint64_t column_number(sqlite3_stmt *row, int column)
 {

@@ -4,11 +4,12 @@
 #include "store/lsm/bloom.h"
 #include "store/lsm/edit.h"
 #include "store/lsm/flush.h"
+#include "store/lsm/front.h"
 #include "store/lsm/log_entry.h"
 #include "store/model/names.h"
 #include "store/model/settings.h"
 
-enum { RECORD_OVERHEAD_BYTES = 64, KEPT_BUFFER_BYTES = 1 << 20 };
+enum { RECORD_OVERHEAD_BYTES = 64, KEPT_BUFFER_BYTES = 1 << 20, DELETE_PAUSE_MS = 60000 };
 
 /* With `lock` held. */
 static bool any_is_paused(const lsm *store, const cfs_mutation *mutations, size_t count)
@@ -40,18 +41,44 @@ static void take_turn(lsm *store, const cfs_mutation *mutations, size_t count)
     }
 }
 
+/* Removing a file also marks its directory, with an empty put. */
+static bool only_deletes(const cfs_mutation *mutations, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        for (const cfs_op *op = mutations[i].ops; op < mutations[i].ops + mutations[i].op_count;
+             op++)
+            if (op->kind < CFS_DELETE_VERSION &&
+                (op == mutations[i].ops || op->value.len ||
+                 !bytes_equal(op->family, BYTES(CFS_HIDDEN_FAMILY))))
+                return false;
+    return true;
+}
+
+/* On a full disk, deletes may take the reserve and as much memory again. */
+static cfs_status make_room(lsm *store, bool for_deletes, cfs_error *err)
+{
+    TRY(state_check_health(store, err));
+    if (store->log_has_gap)
+        TRY(flush_pending(store, err));
+    if (!for_deletes)
+        TRY(reserve_hold(&store->spare, err));
+    size_t used = memtable_bytes(store->active);
+    cfs_status status = used < store->memtable_limit_bytes ? CFS_OK : flush_make_room(store, err);
+    return status == CFS_NO_SPACE && for_deletes && used / 2 < store->memtable_limit_bytes ? CFS_OK
+                                                                                           : status;
+}
+
 cfs_status commit_begin(lsm *store, const cfs_mutation *mutations, size_t count, commit *out,
                         cfs_error *err)
 {
     take_turn(store, mutations, count);
-    cfs_status status = state_check_health(store, err);
-    if (status == CFS_OK && memtable_bytes(store->active) >= store->memtable_limit_bytes)
-        status = flush_make_room(store, err);
+    bool deletes = only_deletes(mutations, count);
+    cfs_status status = make_room(store, deletes, err);
     if (status != CFS_OK) {
         pthread_mutex_unlock(&store->write_lock);
         return status;
     }
-    *out = (commit){.store = store, .durability = CFS_SKIP_WAL};
+    *out = (commit){.store = store, .durability = CFS_SKIP_WAL, .only_deletes = deletes};
     store->added_entries.len = 0;
     buffer_resize(&store->log_record, WAL_RECORD_HEADER_BYTES);
     return CFS_OK;
@@ -66,6 +93,8 @@ static cfs_status pin_table(commit *self, const char *name, cfs_error *err)
     self->pinned.sequence = UINT64_MAX;
     if (!self->pinned.memtables[0])
         self->pinned.memtables[0] = memtable_retain(self->store->active);
+    if (view_is_snapshot(self->pinned.table))
+        return backend_is_snapshot(self->pinned.table->name, err);
     return self->pinned.table->settings.enabled ? CFS_OK
                                                 : backend_disabled(self->pinned.table->name, err);
 }
@@ -152,6 +181,20 @@ static void note_timestamp(commit *self, const view_family *family, const record
     *recent = MAX(*recent, added->key.timestamp);
 }
 
+/* A run of deletes ends with a put, or a long pause. */
+static void note_kind(commit *self, const view_family *family, const record *added)
+{
+    table_state *table = self->table;
+    bool is_put = kind_of(added->flags) == KIND_PUT;
+    if (is_put)
+        front_note_put(self->store, table, self->row, view_family_is_hidden(family));
+    if (view_family_is_hidden(family))
+        return;
+    if (is_put || self->pinned.now - table->last_delete_at > DELETE_PAUSE_MS)
+        table->deletes_began_at = is_put ? 0 : self->pinned.now;
+    table->last_delete_at = is_put ? 0 : self->pinned.now;
+}
+
 static cfs_status add(commit *self, const view_family *family, record *added,
                       const memtable_entry *base, int64_t base_timestamp, cfs_error *err)
 {
@@ -176,6 +219,7 @@ static cfs_status add(commit *self, const view_family *family, record *added,
     BUFFER_PUSH(&store->added_entries, memtable_entry *, entry);
     if (added->key.part == PART_COLUMNS)
         note_timestamp(self, family, added);
+    note_kind(self, family, added);
     atomic_store_explicit(&self->table->active_bytes,
                           atomic_load_explicit(&self->table->active_bytes, memory_order_relaxed) +
                               bytes,
@@ -239,15 +283,28 @@ static void recycle(cfs_buffer *buffer)
         cfs_buffer_free(buffer);
 }
 
+static cfs_status write_log(commit *self, uint64_t *end, cfs_error *err)
+{
+    lsm *store = self->store;
+    if (self->durability == CFS_SKIP_WAL && self->bytes)
+        store->unlogged_until_flush = store->flushes_begun + 1;
+    TRY(buffer_status(&store->log_record, err));
+    if (store->log_record.len == WAL_RECORD_HEADER_BYTES)
+        return CFS_OK;
+    cfs_status status;
+    do
+        status =
+            wal_append(store->log, &store->log_record, self->durability == CFS_ASYNC_WAL, end, err);
+    while (self->only_deletes && reserve_yields_to(&store->spare, status));
+    return status;
+}
+
 cfs_status commit_end(commit *self, cfs_status status, cfs_error *err)
 {
     lsm *store = self->store;
     uint64_t log_end = 0;
     if (status == CFS_OK)
-        status = buffer_status(&store->log_record, err);
-    if (status == CFS_OK && store->log_record.len > WAL_RECORD_HEADER_BYTES)
-        status = wal_append(store->log, &store->log_record, self->durability == CFS_ASYNC_WAL,
-                            &log_end, err);
+        status = write_log(self, &log_end, err);
     for (size_t i = 0;
          status != CFS_OK && i < BUFFER_COUNT(&store->added_entries, memtable_entry *); i++)
         memtable_revoke(BUFFER_ITEMS(&store->added_entries, memtable_entry *)[i]);

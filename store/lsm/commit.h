@@ -10,6 +10,7 @@
 typedef struct {
     lsm *store;
     cfs_durability durability; /* The strongest of its rows', or a crash could keep half. */
+    bool only_deletes;
     uint64_t bytes;
     uint64_t first_new_id; /* Of the families that it has made; 0 if none. */
 

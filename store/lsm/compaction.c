@@ -2,16 +2,13 @@
 
 #include <stdlib.h>
 
-#include "store/base/delay.h"
 #include "store/lsm/compaction_policy.h"
 #include "store/lsm/edit.h"
 #include "store/lsm/flush.h"
 #include "store/lsm/sift.h"
 #include "store/lsm/sst_cursor.h"
 
-enum { RETRY_MS = 10000 };
-
-static cfs_status merge_files(lsm *store, sift_job *job, stack inputs, slice **output,
+static cfs_status merge_files(lsm *store, sift_job job, stack inputs, slice **output,
                               catalog_run *run, cfs_error *err)
 {
     ASSUME(inputs.count > 0);
@@ -21,15 +18,15 @@ static cfs_status merge_files(lsm *store, sift_job *job, stack inputs, slice **o
     merge records = {.sources = (cursor **)(void *)(cursors + inputs.count), .count = inputs.count};
     for (size_t i = 0; i < inputs.count; i++) {
         const sst_facts *facts = &inputs.slices[i]->sorted->facts;
-        job->last_sequence += facts->age_span;
-        job->sealed_at = MAX(job->sealed_at, facts->sealed_at);
+        job.last_sequence += facts->age_span;
+        job.has_ttls |= facts->expiring > 0;
+        job.sealed_at = MAX(job.sealed_at, facts->sealed_at);
         sst_cursor_init(&cursors[i], inputs.slices[i],
-                        (sst_cursor_options){job->last_sequence, CACHE_BYPASS, true});
+                        (sst_cursor_options){job.last_sequence, CACHE_BYPASS, true});
         records.sources[i] = &cursors[i].base;
     }
-    job->records = &records;
-    cfs_status status = sift(store, job, output, run, err);
-    job->records = NULL;
+    job.records = &records;
+    cfs_status status = sift(store, &job, output, run, err);
     run->files_in = inputs.count;
     run->bytes_in = stack_bytes(inputs);
     merge_close(&records);
@@ -60,7 +57,10 @@ static cfs_status compact(lsm *store, table_state *table, sift_job job, stack in
     job.kind = job.purges ? "purge" : job.has_oldest ? "major" : "minor";
     slice *output = NULL;
     catalog_run run;
-    cfs_status status = merge_files(store, &job, inputs, &output, &run, err);
+    cfs_status status;
+    do
+        status = merge_files(store, job, inputs, &output, &run, err);
+    while (reserve_yields_to(&store->spare, status));
     if (status == CFS_OK)
         status = replace_files(store, table, inputs, output, &run, err);
     slice_release(output);
@@ -71,16 +71,27 @@ static cfs_status compact(lsm *store, table_state *table, sift_job job, stack in
     return status;
 }
 
-/* Runs the most urgent merge; CFS_END if none is due. */
-static cfs_status compact_once(lsm *store, table_state *table, bool in_background, cfs_error *err)
+/* Now, if all of the table is in files, so that every other write comes later; else 0. */
+static int64_t time_of_quiet(lsm *store, const table_state *table)
 {
+    if (pthread_mutex_trylock(&store->write_lock) != 0)
+        return 0;
+    int64_t time = table->active_bytes || table->frozen_bytes ? 0 : store->env->now_ms();
+    pthread_mutex_unlock(&store->write_lock);
+    return time;
+}
+
+cfs_status compaction_step(lsm *store, table_state *table, bool in_background, cfs_error *err)
+{
+    int64_t quiet_at = time_of_quiet(store, table);
     view *current = state_current_view(store, table);
     compaction_plan plan;
     cfs_status status = CFS_END;
-    if (compaction_plan_table(current, &plan)) {
+    if (compaction_plan_table(current, store->env->now_ms(), &plan)) {
         sift_job job = {.table = current,
                         .family = view_family_at(current, plan.family_index),
                         .region_index = plan.region_index,
+                        .sealed_at = quiet_at,
                         .stop = {&store->closing, in_background ? &table->claim_wanted : NULL}};
         status = compact(store, table, job, plan.inputs, err);
     }
@@ -92,7 +103,7 @@ cfs_status compaction_catch_up(lsm *store, table_state *table, cfs_error *err)
 {
     cfs_status status;
     do
-        status = compact_once(store, table, false, err);
+        status = compaction_step(store, table, false, err);
     while (status == CFS_OK);
     return ok_at_end(status);
 }
@@ -115,85 +126,4 @@ cfs_status compaction_major(lsm *store, table_state *table, cfs_bytes family, bo
     }
     view_release(current);
     return status;
-}
-
-static bool may_start(const table_state *table, int64_t now_us)
-{
-    return table->claim != CLAIM_CALLER && !table->claim_wanted && table->retry_at_us <= now_us;
-}
-
-static bool any_stack_reaches(const lsm *store, size_t height)
-{
-    int64_t now_us = delay_clock_us();
-    for (size_t i = 0; i < state_table_count(store); i++) {
-        const table_state *table = state_table_at(store, i);
-        for (size_t j = 0; j < view_family_count(table->view); j++)
-            if (view_family_at(table->view, j)->tallest_stack >= height && may_start(table, now_us))
-                return true;
-    }
-    return false;
-}
-
-void compaction_before_close(lsm *store)
-{
-    pthread_mutex_lock(&store->lock);
-    while (any_stack_reaches(store, COMPACTION_STALL_FILES / 2 + 1))
-        pthread_cond_wait(&store->changed, &store->lock);
-    pthread_mutex_unlock(&store->lock);
-}
-
-bool compaction_is_far_behind(const lsm *store)
-{
-    return any_stack_reaches(store, COMPACTION_STALL_FILES);
-}
-
-/* The table most in need, or NULL; *retry_pending if one is only waiting its time. */
-static table_state *most_urgent(const lsm *store, bool *retry_pending)
-{
-    int64_t now_us = delay_clock_us();
-    table_state *chosen = NULL;
-    size_t height = 0;
-    *retry_pending = false;
-    for (size_t i = 0; i < state_table_count(store); i++) {
-        table_state *table = state_table_at(store, i);
-        compaction_plan plan;
-        *retry_pending |= table->retry_at_us > now_us;
-        if (may_start(table, now_us) && compaction_plan_table(table->view, &plan) &&
-            plan.height > height) {
-            chosen = table;
-            height = plan.height;
-        }
-    }
-    return chosen;
-}
-
-void *compaction_run(void *argument)
-{
-    lsm *store = argument;
-    pthread_mutex_lock(&store->lock);
-    while (!store->closing) {
-        bool retry_pending;
-        table_state *table = most_urgent(store, &retry_pending);
-        if (!table) {
-            if (retry_pending)
-                delay_wait(&store->changed, &store->lock, RETRY_MS);
-            else
-                pthread_cond_wait(&store->changed, &store->lock);
-            continue;
-        }
-        table->claim = CLAIM_BACKGROUND;
-        pthread_mutex_unlock(&store->lock);
-        cfs_error err;
-        cfs_status status = compact_once(store, table, true, &err);
-
-        pthread_mutex_lock(&store->lock);
-        if (status != CFS_OK && status != CFS_END && status != CFS_INTERRUPTED) {
-            store->background_error = err;
-            table->retry_at_us = delay_clock_us() + RETRY_MS * 1000L;
-        }
-        table->claim = CLAIM_NONE;
-        pthread_cond_broadcast(&store->changed);
-    }
-    pthread_mutex_unlock(&store->lock);
-    return NULL;
 }

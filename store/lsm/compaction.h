@@ -4,16 +4,10 @@
 
 #include "store/lsm/state.h"
 
-/* The compactor thread. It ends once the store is closing. */
-void *compaction_run(void *argument);
-/* With `lock` held: whether writers should wait for that thread. */
-bool compaction_is_far_behind(const lsm *store);
+/* For all of these, hold the table's claim. */
 
-/* Merges the stacks that are too tall to leave: a store that is only ever open
- * for a moment gives the background no time to. */
-void compaction_before_close(lsm *store);
-
-/* For these two, hold the table's claim. */
+/* Runs the most urgent merge; CFS_END if none is due. */
+cfs_status compaction_step(lsm *store, table_state *table, bool in_background, cfs_error *err);
 cfs_status compaction_catch_up(lsm *store, table_state *table, cfs_error *err);
 /* Flushes, then leaves one file a region in the family of that name, or (empty) in each. */
 cfs_status compaction_major(lsm *store, table_state *table, cfs_bytes family, bool purges,

@@ -115,6 +115,8 @@ static void install(edit *change)
         names_changed |= !old || !one->view || strcmp(old->name, one->view->name) != 0;
         if (!old)
             BUFFER_PUSH(&store->tables, table_state *, one->table);
+        if (old && one->view && !view_shares_families(old, one->view))
+            one->table->active_bytes = one->table->frozen_bytes = 0;
         one->table->view = one->view;
         one->view = old;
     }
@@ -160,7 +162,11 @@ static cfs_status commit(edit *change, cfs_error *err)
     if (change->ends_flush)
         counters.log_start = store->frozen.log_end;
     delay_begins();
-    TRY(save(change, &counters, err));
+    cfs_status status;
+    do
+        status = save(change, &counters, err);
+    while (!store->failed && reserve_yields_to(&store->spare, status));
+    TRY(status);
     store->counters = counters;
 
     pthread_mutex_lock(&store->lock);

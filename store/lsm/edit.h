@@ -20,7 +20,7 @@ cfs_status edit_end(edit *change, cfs_status status, cfs_error *err);
 /* These give a view to change. Call at most one for each table. */
 cfs_status edit_table(edit *change, table_state *table, view **out, cfs_error *err);
 cfs_status edit_new_table(edit *change, view **out, cfs_error *err);
-/* Hold its claim and write_lock. */
+/* Hold its claim and, unless it is a snapshot, write_lock. */
 cfs_status edit_drop_table(edit *change, table_state *table, cfs_error *err);
 
 cfs_status edit_add_family(edit *change, view *table, const cfs_family *settings, view_family **out,

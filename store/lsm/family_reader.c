@@ -3,16 +3,12 @@
 #include "store/base/delay.h"
 #include "store/lsm/bloom.h"
 
-static bool counts_versions(const view_family *family)
-{
-    return family->settings.versions != CFS_UNLIMITED || family->settings.min_versions > 0;
-}
-
 /* Whether a file can neither show nor hide a version in the query's time range. */
 static bool is_out_of_time(const family_reader *self, const read_context *context,
                            const sst_facts *facts)
 {
-    bool too_new = facts->min_timestamp > context->until && !counts_versions(self->family);
+    bool too_new = facts->min_timestamp > context->until &&
+                   !visibility_counts_versions(&self->family->settings);
     return !context->query->no_shortcuts && facts->markers == 0 &&
            (facts->max_timestamp < context->query->since || too_new);
 }
@@ -36,7 +32,11 @@ cfs_status reader_enter_region(family_reader *self, read_context *context, size_
         records->sources[records->count++] = &self->memtable_cursors[i].base;
     }
 
-    sst_cursor_options options = {.use = CACHE_FILL, .reads_all_values = self->wanted_count == 0};
+    const cfs_family *settings = &self->family->settings;
+    sst_cursor_options options = {.use = !settings->block_cache ? CACHE_PEEK
+                                         : settings->in_memory  ? CACHE_FAVOUR
+                                                                : CACHE_FILL,
+                                  .reads_all_values = self->wanted_count == 0};
     for (size_t i = 0; i < self->files.count; i++) {
         const slice *part = self->files.slices[i];
         options.top_sequence += part->sorted->facts.age_span;
@@ -48,7 +48,8 @@ cfs_status reader_enter_region(family_reader *self, read_context *context, size_
         records->sources[records->count++] = &source->base;
         bool may_hold = true;
         if (query->row.len)
-            TRY(sst_cursor_may_hold(source, query->row, row_hash, &may_hold, err));
+            TRY(sst_cursor_may_hold(source, query->row, row_hash, self->wanted, self->wanted_count,
+                                    &may_hold, err));
         if (!may_hold)
             source->base.calls->close(records->sources[--records->count]);
     }
@@ -124,7 +125,7 @@ static cfs_status find_wanted_column(family_reader *self, read_context *context,
 /* Whether versions above the time range can be passed over without judging them. */
 static bool can_skip_newer(const family_reader *self, const read_context *context)
 {
-    if (counts_versions(self->family) || context->query->no_shortcuts)
+    if (visibility_counts_versions(&self->family->settings) || context->query->no_shortcuts)
         return false;
     for (size_t i = 0; i < self->files.count; i++)
         if (self->files.slices[i]->sorted->facts.markers)
@@ -171,7 +172,8 @@ static inline bool is_shown(const family_reader *self, const read_context *conte
         return query->with_deleted ||
                (self->judge.deleted_at > context->until && !self->judge.retracted &&
                 (self->column_is_fresh || timestamp != self->last_timestamp));
-    return self->verdict == FATE_SURPLUS && context->with_surplus;
+    return (self->verdict == FATE_SURPLUS || self->verdict == FATE_EXPIRED) &&
+           context->with_surplus;
 }
 
 cfs_status reader_next(family_reader *self, read_context *context, cfs_error *err)

@@ -1,11 +1,12 @@
 #include "store/lsm/flush.h"
 
 #include "store/base/delay.h"
-#include "store/lsm/compaction.h"
+
 #include "store/lsm/edit.h"
 #include "store/lsm/sift.h"
+#include "store/lsm/upkeep.h"
 
-enum { RETRY_MS = 1000 };
+enum { RETRY_MS = 1000, IDLE_ROUND_MS = 2000, IDLE_ROUNDS = 15 };
 
 typedef struct {
     uint64_t table_id;
@@ -32,7 +33,8 @@ static cfs_status flush_family(lsm *store, const view *table, const view_family 
                         &records,
                         store->frozen.last_sequence,
                         store->frozen.sealed_at,
-                        .has_oldest = view_stack(family, index).count == 0};
+                        .has_oldest = view_stack(family, index).count == 0,
+                        .has_ttls = true};
         flushed_file made = {.table_id = table->id};
         if (!buffer_room(files, sizeof made))
             return fail_no_memory(err);
@@ -107,48 +109,17 @@ static cfs_status flush_frozen(lsm *store, cfs_error *err)
     return status;
 }
 
-void *flush_run(void *argument)
-{
-    lsm *store = argument;
-    pthread_mutex_lock(&store->lock);
-    while (!store->closing) {
-        if (store->flushes_done == store->flushes_begun) {
-            pthread_cond_wait(&store->changed, &store->lock);
-            continue;
-        }
-        store->flush_retry_wanted = false;
-        pthread_mutex_unlock(&store->lock);
-        cfs_error err;
-        cfs_status status = state_check_health(store, &err);
-        if (status == CFS_OK)
-            status = flush_frozen(store, &err);
-        if (status == CFS_OK)
-            wal_retire(store->log);
-
-        pthread_mutex_lock(&store->lock);
-        store->flush_attempts++;
-        store->flushes_done += status == CFS_OK;
-        store->flush_error.status = status;
-        if (status != CFS_OK)
-            store->flush_error = store->background_error = err;
-        pthread_cond_broadcast(&store->changed);
-        int64_t retry_at_us = delay_clock_us() + RETRY_MS * 1000L;
-        while (status != CFS_OK && !store->closing && !store->flush_retry_wanted &&
-               delay_clock_us() < retry_at_us)
-            delay_wait(&store->changed, &store->lock, RETRY_MS);
-    }
-    pthread_mutex_unlock(&store->lock);
-    return NULL;
-}
-
 /* With write_lock held, and no flush under way. `log_end` 0 asks for a new segment. */
 static cfs_status freeze(lsm *store, uint64_t log_end, cfs_error *err)
 {
     memtable *fresh =
         memtable_new(store->blocks, store->memtable_limit_bytes, store->last_sequence + 1);
-    cfs_status status = !fresh    ? fail_no_memory(err)
-                        : log_end ? CFS_OK
-                                  : wal_rotate(store->log, &log_end, err);
+    cfs_status status = fresh ? CFS_OK : fail_no_memory(err);
+    if (fresh && !log_end) {
+        do
+            status = wal_rotate(store->log, &log_end, err);
+        while (reserve_yields_to(&store->spare, status));
+    }
     if (status != CFS_OK) {
         memtable_release(fresh);
         return status;
@@ -166,12 +137,84 @@ static cfs_status freeze(lsm *store, uint64_t log_end, cfs_error *err)
     return CFS_OK;
 }
 
+typedef struct {
+    uint64_t sequence;
+    int rounds;
+} idleness;
+
+/* With `lock` held. Deletes give no space back while they are in memory, so a
+ * store that has gone quiet is flushed; soon, if the disk is full. */
+static void idle(lsm *store, idleness *quiet)
+{
+    int64_t until_us = delay_clock_us() + IDLE_ROUND_MS * 1000L;
+    while (!store->closing && store->flushes_done == store->flushes_begun &&
+           delay_clock_us() < until_us)
+        delay_wait(&store->changed, &store->lock, IDLE_ROUND_MS);
+    uint64_t sequence = store->visible_sequence;
+    *quiet =
+        (idleness){sequence, sequence == quiet->sequence ? MIN(quiet->rounds + 1, IDLE_ROUNDS) : 0};
+    if (store->closing || store->flushes_done < store->flushes_begun ||
+        quiet->rounds < (store->spare.was_needed ? 1 : IDLE_ROUNDS) ||
+        !memtable_bytes(store->active) || pthread_mutex_trylock(&store->write_lock) != 0)
+        return;
+    cfs_error ignored; /* The next round tries again. */
+    pthread_mutex_unlock(&store->lock);
+    freeze(store, 0, &ignored);
+    pthread_mutex_unlock(&store->write_lock);
+    pthread_mutex_lock(&store->lock);
+}
+
+static cfs_status attempt(lsm *store, cfs_error *err)
+{
+    TRY(state_check_health(store, err));
+    cfs_status status = flush_frozen(store, err);
+    if (reserve_yields_to(&store->spare, status))
+        status = flush_frozen(store, err);
+    TRY(status);
+    wal_retire(store->log);
+    if (store->log_has_gap)
+        directory_sweep(&store->dir, WAL_SUFFIX, store->frozen.log_end);
+    store->log_has_gap = false;
+    return CFS_OK;
+}
+
+void *flush_run(void *argument)
+{
+    lsm *store = argument;
+    idleness quiet = {0};
+    pthread_mutex_lock(&store->lock);
+    while (!store->closing) {
+        if (store->flushes_done == store->flushes_begun) {
+            idle(store, &quiet);
+            continue;
+        }
+        store->flush_retry_wanted = false;
+        pthread_mutex_unlock(&store->lock);
+        cfs_error err;
+        cfs_status status = attempt(store, &err);
+
+        pthread_mutex_lock(&store->lock);
+        store->flush_attempts++;
+        store->flushes_done += status == CFS_OK;
+        store->flush_error.status = status;
+        if (status != CFS_OK)
+            store->flush_error = store->background_error = err;
+        pthread_cond_broadcast(&store->changed);
+        int64_t retry_at_us = delay_clock_us() + RETRY_MS * 1000L;
+        while (status != CFS_OK && !store->closing && !store->flush_retry_wanted &&
+               delay_clock_us() < retry_at_us)
+            delay_wait(&store->changed, &store->lock, RETRY_MS);
+    }
+    pthread_mutex_unlock(&store->lock);
+    return NULL;
+}
+
 cfs_status flush_make_room(lsm *store, cfs_error *err)
 {
     cfs_status status = CFS_OK;
     pthread_mutex_lock(&store->lock);
     for (bool counted = false;
-         store->flushes_done < store->flushes_begun || compaction_is_far_behind(store);
+         store->flushes_done < store->flushes_begun || upkeep_is_far_behind(store);
          counted = true) {
         if (store->flush_error.status != CFS_OK) {
             *err = store->flush_error;
@@ -185,8 +228,7 @@ cfs_status flush_make_room(lsm *store, cfs_error *err)
     return status == CFS_OK ? freeze(store, 0, err) : status;
 }
 
-/* Waits for the flush under way, if any; one that has failed gets a new attempt. */
-static cfs_status await_flush(lsm *store, cfs_error *err)
+cfs_status flush_pending(lsm *store, cfs_error *err)
 {
     pthread_mutex_lock(&store->lock);
     uint64_t wanted = store->flushes_begun, attempts = store->flush_attempts;
@@ -204,18 +246,48 @@ static cfs_status await_flush(lsm *store, cfs_error *err)
 
 cfs_status flush_all(lsm *store, cfs_error *err)
 {
-    TRY(await_flush(store, err)); /* First without the lock, so that writes go on. */
+    TRY(flush_pending(store, err)); /* First without the lock, so that writes go on. */
     delay_lock(&store->write_lock);
-    cfs_status status = await_flush(store, err);
+    cfs_status status = flush_pending(store, err);
     if (status == CFS_OK && memtable_bytes(store->active))
         status = freeze(store, 0, err);
     pthread_mutex_unlock(&store->write_lock);
-    return status == CFS_OK ? await_flush(store, err) : status;
+    return status == CFS_OK ? flush_pending(store, err) : status;
+}
+
+cfs_status flush_table(lsm *store, const table_state *table, cfs_error *err)
+{
+    pthread_mutex_lock(&store->lock);
+    bool is_in_memory = table->active_bytes || table->frozen_bytes;
+    pthread_mutex_unlock(&store->lock);
+    return is_in_memory ? flush_all(store, err) : CFS_OK;
+}
+
+cfs_status flush_check_health(lsm *store, cfs_error *err)
+{
+    pthread_mutex_lock(&store->lock);
+    bool is_stuck =
+        store->log_has_gap || (store->flush_error.status != CFS_OK &&
+                               memtable_bytes(store->active) >= store->memtable_limit_bytes);
+    pthread_mutex_unlock(&store->lock);
+    return is_stuck ? flush_pending(store, err) : state_check_health(store, err);
+}
+
+bool flush_is_owed(lsm *store)
+{
+    pthread_mutex_lock(&store->lock);
+    bool is_owed = store->flushes_done < store->unlogged_until_flush;
+    pthread_mutex_unlock(&store->lock);
+    return is_owed;
 }
 
 cfs_status flush_replayed(lsm *store, uint64_t log_start, cfs_error *err)
 {
+    for (size_t i = 0; i < state_table_count(store); i++)
+        state_table_at(store, i)->active_bytes = 1; /* Replay does not count them by table. */
     TRY(freeze(store, log_start, err));
-    store->flushes_done++;
-    return flush_frozen(store, err);
+    store->log_has_gap = true;
+    cfs_status status = attempt(store, err);
+    store->flushes_done += status == CFS_OK;
+    return status == CFS_NO_SPACE ? CFS_OK : status;
 }

@@ -13,8 +13,16 @@ void *flush_run(void *argument);
 cfs_status flush_make_room(lsm *store, cfs_error *err);
 /* Returns once every write so far is in a sorted file. */
 cfs_status flush_all(lsm *store, cfs_error *err);
-/* Before any thread starts: flushes the replayed memtable, and makes
- * `log_start` the start of the log. */
+/* The same for one table, which the caller keeps alive. */
+cfs_status flush_table(lsm *store, const table_state *table, cfs_error *err);
+/* Waits for the flush under way, if any; one that has failed gets a new attempt. */
+cfs_status flush_pending(lsm *store, cfs_error *err);
+/* Fails if a write would, because the store has failed or a flush keeps failing. */
+cfs_status flush_check_health(lsm *store, cfs_error *err);
+/* Whether some write is in neither the log nor a file. */
+bool flush_is_owed(lsm *store);
+/* Before any thread starts: flushes the replayed memtable, and makes `log_start`
+ * the start of the log. On a full disk, that is left to the flusher. */
 cfs_status flush_replayed(lsm *store, uint64_t log_start, cfs_error *err);
 
 #endif

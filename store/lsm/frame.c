@@ -5,7 +5,7 @@
 
 #include "store/base/hash.h"
 
-enum { ZSTD_LEVEL = 3, CODEC_AT = 4, CHECKSUM_AT = 5 };
+enum { ZSTD_LEVEL = 3, RAW_SIZE_AT = 4, CODEC_AT = 8, KIND_AT = 9, CHECKSUM_AT = 10 };
 
 /* Returns 0 unless the result fits in `room`. */
 static size_t compress(cfs_bytes raw, cfs_compression codec, uint8_t *to, size_t room)
@@ -20,9 +20,18 @@ static size_t compress(cfs_bytes raw, cfs_compression codec, uint8_t *to, size_t
     return 0;
 }
 
-void frame_encode(cfs_buffer *out, cfs_bytes raw, cfs_compression codec, uint64_t file,
-                  uint64_t offset)
+static uint64_t checksum_of(const uint8_t *payload, size_t size, frame_identity identity)
 {
+    return hash_mix(hash_bytes(bytes_at(payload, size + CHECKSUM_AT), 0),
+                    hash_mix(identity.file, identity.offset));
+}
+
+void frame_encode(cfs_buffer *out, cfs_bytes raw, cfs_compression compression,
+                  frame_identity identity)
+{
+    cfs_compression codec = compression >= CFS_COMPRESS_GZ       ? CFS_COMPRESS_ZSTD
+                            : compression >= CFS_COMPRESS_SNAPPY ? CFS_COMPRESS_LZ4
+                                                                 : compression;
     size_t room = ZSTD_COMPRESSBOUND(raw.len); /* Above LZ4's bound too. */
     uint8_t *payload = buffer_room(out, room + FRAME_TRAILER_BYTES);
     if (!payload)
@@ -32,23 +41,37 @@ void frame_encode(cfs_buffer *out, cfs_bytes raw, cfs_compression codec, uint64_
         codec = CFS_COMPRESS_NONE;
         size = (size_t)(bytes_copy(payload, raw) - payload);
     }
-    store_u32(payload + size, (uint32_t)raw.len);
+    store_u32(payload + size, (uint32_t)size);
+    store_u32(payload + size + RAW_SIZE_AT, (uint32_t)raw.len);
     payload[size + CODEC_AT] = (uint8_t)codec;
-    store_u64(
-        payload + size + CHECKSUM_AT,
-        hash_mix(hash_bytes(bytes_at(payload, size + CHECKSUM_AT), 0), hash_mix(file, offset)));
+    payload[size + KIND_AT] = (uint8_t)identity.kind;
+    store_u64(payload + size + CHECKSUM_AT, checksum_of(payload, size, identity));
     out->len += size + FRAME_TRAILER_BYTES;
 }
 
-bool frame_check(cfs_bytes frame, uint64_t file, uint64_t offset, size_t *raw_size)
+bool frame_check(cfs_bytes frame, frame_identity identity, size_t *raw_size)
 {
     if (frame.len < FRAME_TRAILER_BYTES)
         return false;
     size_t size = frame.len - FRAME_TRAILER_BYTES;
-    *raw_size = load_u32(frame.ptr + size);
-    uint64_t checksum =
-        hash_mix(hash_bytes(bytes_first(frame, size + CHECKSUM_AT), 0), hash_mix(file, offset));
-    return checksum == load_u64(frame.ptr + size + CHECKSUM_AT) && *raw_size <= FRAME_MAX_BYTES;
+    const uint8_t *trailer = frame.ptr + size;
+    *raw_size = load_u32(trailer + RAW_SIZE_AT);
+    return trailer[KIND_AT] == identity.kind && trailer[CODEC_AT] <= CFS_COMPRESS_ZSTD &&
+           size <= *raw_size && *raw_size <= FRAME_MAX_BYTES &&
+           load_u64(trailer + CHECKSUM_AT) == checksum_of(frame.ptr, size, identity);
+}
+
+bool frame_ends(cfs_bytes start_of_file, frame_kind kind, uint64_t file, frame_place *place)
+{
+    size_t raw_size;
+    if (start_of_file.len < FRAME_TRAILER_BYTES)
+        return false;
+    place->size = load_u32(start_of_file.ptr + start_of_file.len - FRAME_TRAILER_BYTES) +
+                  (uint64_t)FRAME_TRAILER_BYTES;
+    place->offset = start_of_file.len - place->size;
+    return place->size <= start_of_file.len &&
+           frame_check(bytes_from(start_of_file, place->offset),
+                       (frame_identity){kind, file, place->offset}, &raw_size);
 }
 
 bool frame_decode(cfs_bytes frame, uint8_t *raw, size_t raw_size)

@@ -2,8 +2,11 @@
 
 #include "store/lsm/admin.h"
 #include "store/lsm/flush.h"
+#include "store/lsm/regions.h"
 #include "store/model/names.h"
 #include "store/model/settings.h"
+
+enum { ROWS_PER_SIZE_CHECK = 16 };
 
 static size_t family_count(const ingest *self)
 {
@@ -17,13 +20,16 @@ static cfs_status claim_and_flush(ingest *self, table_state **table, cfs_error *
     if (status != CFS_OK)
         return status == CFS_NOT_FOUND ? CFS_OK : status;
     state_pause(self->store, *table);
-    return (*table)->active_bytes || (*table)->frozen_bytes ? flush_all(self->store, err) : CFS_OK;
+    return flush_table(self->store, *table, err);
 }
 
 cfs_status ingest_open(ingest *self, lsm *store, const cfs_load_options *options, cfs_error *err)
 {
     *self = (ingest){.store = store, .options = options};
     table_name name = names_split_table(options->table);
+    if (bytes_equal(name.space, BYTES(CFS_SNAPSHOTS)))
+        return backend_is_snapshot(options->table, err);
+    TRY(reserve_hold(&store->spare, err));
     TRY(names_check_namespace(name.space, err));
     TRY(names_check_table(name, err));
     table_state *table;
@@ -32,6 +38,7 @@ cfs_status ingest_open(ingest *self, lsm *store, const cfs_load_options *options
     if (status == CFS_OK && table)
         status = state_snapshot(store, options->table, &self->before, NULL, err);
     state_unclaim(store, table);
+
     if (status == CFS_OK && self->before.table && !self->before.table->settings.enabled)
         return backend_disabled(options->table, err);
     return status;
@@ -48,6 +55,8 @@ void ingest_close(ingest *self)
     }
     cfs_buffer_free(&self->families);
     cfs_buffer_free(&self->row);
+    cfs_buffer_free(&self->splits);
+    arena_free(&self->memory);
     snapshot_release(&self->before);
 }
 
@@ -92,12 +101,30 @@ static cfs_status finish_files(ingest *self, cfs_error *err)
     return CFS_OK;
 }
 
+static bool files_are_full(const ingest *self)
+{
+    cfs_table_settings settings =
+        self->before.table ? self->before.table->settings : settings_for_table();
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < family_count(self); i++)
+        bytes += ingest_family_at(self, i)->writer
+                     ? sst_writer_bytes(ingest_family_at(self, i)->writer)
+                     : 0;
+    return bytes >= (uint64_t)settings.max_region_bytes / 2;
+}
+
+/* Files end where regions do, and a large load starts new regions as it goes. */
 cfs_status ingest_start_row(ingest *self, cfs_bytes row, cfs_error *err)
 {
     const view *table = self->options->replace ? NULL : self->before.table;
     if (table && (self->row_number == 0 || !range_is_before(row, self->region_stop))) {
         TRY(finish_files(self, err));
         self->region_stop = view_region_rows(table, view_find_region(table, row)).stop;
+    } else if (self->row_number % ROWS_PER_SIZE_CHECK == 0 && files_are_full(self)) {
+        TRY(finish_files(self, err));
+        BUFFER_PUSH(&self->splits, cfs_bytes, arena_copy(&self->memory, row));
+        if (self->splits.failed || self->memory.failed)
+            return fail_no_memory(err);
     }
     self->row_number++;
     self->summary.rows++;
@@ -105,12 +132,21 @@ cfs_status ingest_start_row(ingest *self, cfs_bytes row, cfs_error *err)
     return buffer_status(&self->row, err);
 }
 
+/* A table or family that the load makes has no id yet. */
+static sst_label label_of(const ingest *self, const ingest_family *family)
+{
+    bool exists = family->existing && !self->options->replace;
+    return (sst_label){self->before.table ? self->before.table->id : 0,
+                       exists ? family->existing->id : 0, bytes_of(self->options->table),
+                       .sealed_at = self->before.now};
+}
+
 cfs_status ingest_add(ingest *self, size_t number, record *put, bool starts_column,
                       const record *deletion, cfs_error *err)
 {
     ingest_family *family = ingest_family_at(self, number);
     if (!family->writer)
-        TRY(sst_writer_open(&self->store->pool, &family->settings, self->before.now,
+        TRY(sst_writer_open(&self->store->pool, &family->settings, label_of(self, family),
                             &family->writer, err));
     key_gap gap = family->last_row_number != self->row_number ? OTHER_ROW
                   : starts_column                             ? OTHER_COLUMN
@@ -156,6 +192,9 @@ static cfs_status add_files(edit *change, table_state *table, const void *contex
         return backend_disabled(changed->name, err);
     if (table && self->options->replace)
         TRY(admin_truncate(change, changed, err));
+    if (self->splits.len)
+        TRY(regions_split(change, changed, BUFFER_ITEMS(&self->splits, cfs_bytes),
+                          BUFFER_COUNT(&self->splits, cfs_bytes), err));
     for (size_t i = 0; i < family_count(self); i++) {
         const ingest_family *loaded = ingest_family_at(self, i);
         view_family *family = view_find_family(changed, bytes_of(loaded->settings.name));

@@ -3,6 +3,7 @@
 #ifndef CFS_LSM_INGEST_H
 #define CFS_LSM_INGEST_H
 
+#include "store/base/arena.h"
 #include "store/lsm/sst_writer.h"
 #include "store/lsm/state.h"
 
@@ -25,6 +26,8 @@ typedef struct {
     cfs_buffer row;
     uint64_t row_number;
     cfs_bytes region_stop;
+    cfs_buffer splits; /* Of cfs_bytes, in `memory`: where new regions start. */
+    arena memory;
     cfs_load_summary summary;
 } ingest;
 

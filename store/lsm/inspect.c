@@ -11,7 +11,9 @@ cfs_status inspect_list(backend *base, const char *space, cfs_buffer *names, cfs
 {
     lsm *store = (lsm *)base;
     pthread_mutex_lock(&store->lock);
-    cfs_status status = space ? state_need_namespace(store, bytes_of(space), err) : CFS_OK;
+    cfs_status status = space && strcmp(space, CFS_SNAPSHOTS) != 0
+                            ? state_need_namespace(store, bytes_of(space), err)
+                            : CFS_OK;
     if (!space)
         buffer_add(names, buffer_bytes(&store->namespaces));
     for (size_t i = 0; space && i < state_table_count(store); i++) {
@@ -30,7 +32,7 @@ cfs_status inspect_describe(backend *base, const char *table, cfs_schema **out, 
     size_t count = view_family_count(pinned.table);
     cfs_schema *schema = *out = malloc(sizeof *schema + count * sizeof(cfs_family));
     if (schema) {
-        *schema = (cfs_schema){.table = pinned.table->settings};
+        *schema = (cfs_schema){.table = pinned.table->settings, .snapshot = pinned.table->snapshot};
         for (size_t i = 0; i < count; i++)
             if (!view_family_is_hidden(view_family_at(pinned.table, i)))
                 schema->families[schema->family_count++] =
@@ -40,12 +42,34 @@ cfs_status inspect_describe(backend *base, const char *table, cfs_schema **out, 
     return schema ? CFS_OK : fail_no_memory(err);
 }
 
+cfs_status inspect_regions(backend *base, const char *table, cfs_region_visitor *visit,
+                           void *context, cfs_error *err)
+{
+    snapshot pinned;
+    TRY(state_snapshot((lsm *)base, table, &pinned, NULL, err));
+    for (size_t i = 0; i < view_region_count(pinned.table); i++) {
+        const region *range = view_region_at(pinned.table, i);
+        cfs_region facts = {range->id,
+                            range->start,
+                            view_region_rows(pinned.table, i).stop,
+                            0,
+                            view_region_bytes(pinned.table, i),
+                            range->reads,
+                            range->writes};
+        for (size_t j = 0; j < view_family_count(pinned.table); j++)
+            facts.files += view_stack(view_family_at(pinned.table, j), i).count;
+        visit(context, &facts);
+    }
+    snapshot_release(&pinned);
+    return CFS_OK;
+}
+
 typedef struct {
     uint64_t regions, files, file_bytes, records, markers, memtable_bytes, backlog_bytes, reads,
         writes;
 } totals;
 
-static void add_table(totals *sum, const table_state *table)
+static void add_table(totals *sum, const table_state *table, int64_t now)
 {
     const view *current = table->view;
     for (size_t i = 0; i < view_family_count(current); i++) {
@@ -65,7 +89,7 @@ static void add_table(totals *sum, const table_state *table)
     }
     sum->regions += view_region_count(current);
     sum->memtable_bytes += table->active_bytes + table->frozen_bytes;
-    sum->backlog_bytes += compaction_backlog_bytes(current);
+    sum->backlog_bytes += compaction_backlog_bytes(current, now);
 }
 
 static void add_line(cfs_buffer *lines, const char *name, uint64_t value)
@@ -89,12 +113,18 @@ static void add_totals(cfs_buffer *lines, const totals *sum)
 static void add_store(lsm *store, cfs_buffer *lines)
 {
     totals sum = {0};
-    for (size_t i = 0; i < state_table_count(store); i++)
-        add_table(&sum, state_table_at(store, i));
+    size_t snapshots = 0;
+    for (size_t i = 0; i < state_table_count(store); i++) {
+        if (view_is_snapshot(state_table_at(store, i)->view))
+            snapshots++;
+        else
+            add_table(&sum, state_table_at(store, i), store->env->now_ms());
+    }
     cache_stats cached = cache_get_stats(store->blocks);
     sum.memtable_bytes = memtable_bytes(store->active) +
                          (store->frozen.records ? memtable_bytes(store->frozen.records) : 0);
-    add_line(lines, "tables", state_table_count(store));
+    add_line(lines, "tables", state_table_count(store) - snapshots);
+    add_line(lines, "snapshots", snapshots);
     add_totals(lines, &sum);
     add_line(lines, "memory_budget_bytes", store->budget_bytes);
     add_line(lines, "cache_bytes", cached.used_bytes);
@@ -121,7 +151,7 @@ cfs_status inspect_stats(backend *base, const char *table, cfs_buffer *lines, cf
     cfs_status status = table ? state_find_table(store, table, &found, err) : CFS_OK;
     if (found) {
         totals sum = {0};
-        add_table(&sum, found);
+        add_table(&sum, found, store->env->now_ms());
         add_totals(lines, &sum);
     } else if (!table) {
         add_store(store, lines);

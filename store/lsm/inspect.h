@@ -8,4 +8,7 @@ cfs_status inspect_list(backend *base, const char *space, cfs_buffer *names, cfs
 cfs_status inspect_describe(backend *base, const char *table, cfs_schema **out, cfs_error *err);
 cfs_status inspect_stats(backend *base, const char *table, cfs_buffer *lines, cfs_error *err);
 
+cfs_status inspect_regions(backend *base, const char *table, cfs_region_visitor *visit,
+                           void *context, cfs_error *err);
+
 #endif

@@ -2,7 +2,7 @@
  *
  *     varint line, then for each cell
  *     varint  which expected column it is (from 1), or 0, its family's number and its qualifier
- *     varint  flags; then the timestamp, mtime and time of deletion that they announce
+ *     varint  flags; then the timestamp, mtime, TTL and time of deletion that they announce
  *     bytes   value */
 #include "store/lsm/load.h"
 
@@ -25,7 +25,8 @@ enum {
 enum {
     LOAD_TIMESTAMP = 1,
     LOAD_DELETED = 2,
-    LOAD_RETRACTED = 4
+    LOAD_RETRACTED = 4,
+    LOAD_TTL = 32
 }; /* Beside FLAG_NEWLINE and FLAG_MTIME. */
 
 typedef struct {
@@ -103,11 +104,13 @@ static cfs_status encode_put(load *self, cfs_bytes row, const cfs_op *put, size_
     encode_varint(
         out, (value.newline ? FLAG_NEWLINE : 0U) | (put->tags.has_mtime ? FLAG_MTIME : 0U) |
                  (has_timestamp ? LOAD_TIMESTAMP : 0U) | (put->deleted_at ? LOAD_DELETED : 0U) |
-                 (put->retracted ? LOAD_RETRACTED : 0U));
+                 (put->retracted ? LOAD_RETRACTED : 0U) | (put->tags.ttl_ms ? LOAD_TTL : 0U));
     if (has_timestamp)
         encode_varint(out, (uint64_t)*timestamp);
     if (put->tags.has_mtime)
         encode_varint(out, (uint64_t)put->tags.mtime_ns);
+    if (put->tags.ttl_ms)
+        encode_varint(out, (uint64_t)put->tags.ttl_ms);
     if (put->deleted_at)
         encode_varint(out, (uint64_t)put->deleted_at);
     encode_counted(out, value.bytes);
@@ -173,6 +176,8 @@ static cfs_status write_cells(load *self, decoder *in, bool starts_column, cfs_e
             put.key.timestamp = (int64_t)decode_varint(in);
         if (flags & FLAG_MTIME)
             put.extra = (int64_t)decode_varint(in);
+        if (flags & LOAD_TTL)
+            put.ttl_ms = (int64_t)decode_varint(in);
         record deletion;
         if (flags & LOAD_DELETED)
             deletion = (record){.extra = (int64_t)decode_varint(in),

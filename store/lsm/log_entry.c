@@ -3,6 +3,7 @@
 #include "store/lsm/bloom.h"
 
 enum {
+    LOG_TTL = 32,
     LOG_SAME_ROW = 64,
     LOG_EXTENDS = 128,
     RECORD_FLAGS = FLAG_KIND_MASK | FLAG_NEWLINE | FLAG_MTIME
@@ -17,7 +18,8 @@ void log_entry_encode(cfs_buffer *out, uint32_t family, const record *added, boo
                       int64_t base)
 {
     encode_varint(out, family);
-    encode_varint(out, added->flags | (same_row ? LOG_SAME_ROW : 0U) |
+    encode_varint(out, added->flags | (added->ttl_ms ? LOG_TTL : 0U) |
+                           (same_row ? LOG_SAME_ROW : 0U) |
                            (base != LOG_NO_BASE ? LOG_EXTENDS : 0U));
     if (!same_row)
         encode_counted(out, added->key.row);
@@ -25,13 +27,16 @@ void log_entry_encode(cfs_buffer *out, uint32_t family, const record *added, boo
     encode_varint(out, (uint64_t)added->key.timestamp);
     if (has_extra(added->flags))
         encode_varint(out, (uint64_t)added->extra);
+    if (added->ttl_ms)
+        encode_varint(out, (uint64_t)added->ttl_ms);
     if (base != LOG_NO_BASE)
         encode_varint(out, (uint64_t)base);
     encode_counted(out, added->value);
 }
 
-cfs_status log_entry_replay(cfs_bytes payload, memtable *table, uint64_t *sequence, cfs_error *err)
+cfs_status log_entry_replay(cfs_bytes payload, log_replay *into, cfs_error *err)
 {
+    memtable *table = into->records;
     record next = {0};
     for (decoder in = {.rest = payload}; in.rest.len;) {
         uint32_t family = (uint32_t)decode_at_most(&in, INT32_MAX);
@@ -43,6 +48,8 @@ cfs_status log_entry_replay(cfs_bytes payload, memtable *table, uint64_t *sequen
         next.key.qualifier = decode_bytes(&in, decode_at_most(&in, CFS_MAX_KEY));
         next.key.timestamp = (int64_t)decode_at_most(&in, INT64_MAX);
         next.extra = has_extra(flags) ? (int64_t)decode_varint(&in) : 0;
+
+        next.ttl_ms = flags & LOG_TTL ? (int64_t)decode_at_most(&in, INT64_MAX) : 0;
 
         const memtable_entry *base = NULL;
         if (flags & LOG_EXTENDS) {
@@ -56,7 +63,8 @@ cfs_status log_entry_replay(cfs_bytes payload, memtable *table, uint64_t *sequen
         if (in.failed || next.key.row.len == 0 || kind_of(flags) >= KIND_COUNT)
             return CFS_CORRUPT;
 
-        next.sequence = ++*sequence;
+        next.sequence = ++into->sequence;
+        into->highest_family = MAX(into->highest_family, family);
         if (!memtable_add(table, family, &next, bloom_hash_row(next.key.row), base, true))
             return fail_no_memory(err);
     }

@@ -1,8 +1,8 @@
 /* A log record's payload is the records of one commit, back to back:
  *
- *     varint  family id, then flags (record.h's, and two more)
+ *     varint  family id, then flags (record.h's, and three more)
  *     bytes   row (unless it is the previous entry's), then qualifier
- *     varint  timestamp; extra (for a marker or an mtime); base (for an append)
+ *     varint  timestamp; extra (for a marker or an mtime); TTL; base (for an append)
  *     bytes   value
  *
  * An append logs only what it adds to the put at timestamp `base`, which is
@@ -17,8 +17,14 @@
 
 void log_entry_encode(cfs_buffer *out, uint32_t family, const record *added, bool same_row,
                       int64_t base);
-/* Adds a payload's records to a memtable, numbering them on from *sequence.
- * CFS_CORRUPT comes with no message. */
-cfs_status log_entry_replay(cfs_bytes payload, memtable *table, uint64_t *sequence, cfs_error *err);
+
+typedef struct {
+    memtable *records;
+    uint64_t sequence; /* Of the last one added. */
+    uint32_t highest_family;
+} log_replay;
+
+/* Adds a payload's records. CFS_CORRUPT comes with no message. */
+cfs_status log_entry_replay(cfs_bytes payload, log_replay *into, cfs_error *err);
 
 #endif

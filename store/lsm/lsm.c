@@ -4,16 +4,19 @@
 
 #include "store/base/delay.h"
 #include "store/lsm/admin.h"
-#include "store/lsm/compaction.h"
+#include "store/lsm/backup.h"
 #include "store/lsm/flush.h"
 #include "store/lsm/inspect.h"
 #include "store/lsm/load.h"
 #include "store/lsm/mutate.h"
 #include "store/lsm/recovery.h"
 #include "store/lsm/scan.h"
+#include "store/lsm/upkeep.h"
 
 enum {
-    MEMTABLE_SHARE = 5,  /* The active and the frozen one each take up to a fifth. */
+    MEMTABLE_SHARE = 5, /* The active and the frozen one each take up to a fifth. */
+    RESERVE_SHARE = 8,
+    MAX_RESERVE_BYTES = 32 << 20,
     OVERHEAD_SHARE = 12, /* For buffers, and what the allocator wastes. */
 };
 
@@ -28,10 +31,8 @@ static void destroy(lsm *store)
     wal_close(store->log);
 
     store->pool.keep_files = true;
-    for (size_t i = 0; i < state_table_count(store); i++) {
-        view_release(state_table_at(store, i)->view);
-        free(state_table_at(store, i));
-    }
+    for (size_t i = 0; i < state_table_count(store); i++)
+        state_free_table(state_table_at(store, i));
     memtable_release(store->active);
     memtable_release(store->frozen.records);
     cfs_buffer_free(&store->tables);
@@ -41,6 +42,7 @@ static void destroy(lsm *store)
     catalog_close(store->catalog);
     sst_pool_destroy(&store->pool);
     cache_free(store->blocks);
+    reserve_destroy(&store->spare);
     directory_close(&store->dir);
     pthread_cond_destroy(&store->changed);
     pthread_mutex_destroy(&store->lock);
@@ -49,22 +51,39 @@ static void destroy(lsm *store)
     free(store);
 }
 
-static cfs_status sync_log(backend *base, cfs_error *err)
+static cfs_status sync_store(backend *base, cfs_error *err)
 {
-    return wal_sync(((lsm *)base)->log, UINT64_MAX, err);
+    lsm *store = (lsm *)base;
+    if (flush_is_owed(store))
+        TRY(flush_all(store, err));
+    cfs_status status;
+    do
+        status = wal_sync(store->log, UINT64_MAX, err);
+    while (reserve_yields_to(&store->spare, status));
+    return status;
+}
+
+static cfs_status check_room(backend *base, uint64_t bytes, cfs_error *err)
+{
+    lsm *store = (lsm *)base;
+    TRY(flush_check_health(store, err));
+    return reserve_check_room(&store->spare, bytes, err);
 }
 
 /* Flushing leaves no log to replay, which makes the next open quick. */
 static cfs_status close_store(backend *base, cfs_error *err)
 {
+    lsm *store = (lsm *)base;
     cfs_error unsynced;
-    cfs_status status = flush_all((lsm *)base, err);
-    if (status != CFS_OK && sync_log(base, &unsynced) == CFS_OK)
+    cfs_status status = flush_all(store, err);
+    if (status == CFS_OK) {
+        upkeep_before_close(store);
+    } else if (wal_sync(store->log, UINT64_MAX, &unsynced) == CFS_OK && !flush_is_owed(store)) {
         error_add_context(
             err, "the latest writes are only in the log, from which the next open takes them");
-    if (status == CFS_OK)
-        compaction_before_close((lsm *)base);
-    destroy((lsm *)base);
+        status = status == CFS_NO_SPACE ? CFS_OK : status;
+    }
+    destroy(store);
     return status;
 }
 
@@ -81,14 +100,15 @@ static cfs_status start(lsm *store, const char *path, const cfs_options *options
     if (options->created)
         *options->created = catalog_is_new(store->catalog);
     TRY(worker_start(&store->flusher, "cellfs-flush", flush_run, store, err));
-    return worker_start(&store->compactor, "cellfs-compact", compaction_run, store, err);
+    return worker_start(&store->compactor, "cellfs-compact", upkeep_run, store, err);
 }
 
 cfs_status lsm_open(const char *path, const cfs_options *options, backend **out, cfs_error *err)
 {
-    static const backend_calls calls = {close_store,      sync_log,  inspect_list,
-                                        inspect_describe, admin_run, inspect_stats,
-                                        mutate_rows,      scan_open, load_open};
+    static const backend_calls calls = {
+        close_store,   sync_store,   inspect_list, inspect_describe, admin_run,
+        inspect_stats, mutate_rows,  scan_open,    load_open,        inspect_regions,
+        check_room,    backup_check, backup_copy};
     lsm *store = calloc(1, sizeof *store);
     if (!store)
         return fail_no_memory(err);
@@ -100,6 +120,8 @@ cfs_status lsm_open(const char *path, const cfs_options *options, backend **out,
     store->blocks = cache_new(store->budget_bytes - store->budget_bytes / OVERHEAD_SHARE);
     sst_pool_init(&store->pool, &store->dir, store->blocks);
     store->pool.keep_files = true;
+    reserve_init(&store->spare, &store->dir,
+                 MIN(store->budget_bytes / RESERVE_SHARE, MAX_RESERVE_BYTES));
     pthread_mutex_init(&store->write_lock, NULL);
     pthread_mutex_init(&store->edit_lock, NULL);
     pthread_mutex_init(&store->lock, NULL);

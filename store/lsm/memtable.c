@@ -290,6 +290,7 @@ memtable_entry *memtable_add(memtable *table, uint32_t family, const record *add
         .sequence = added->sequence,
         .timestamp = key->timestamp,
         .extra = added->extra,
+        .ttl_ms = added->ttl_ms,
         .value_len = (uint32_t)added->value.len + (base ? base->value_len : 0),
         .family = family,
         .row_len = (uint16_t)key->row.len,

@@ -48,11 +48,9 @@ static void show(memtable_cursor *self, const memtable_entry *entry)
 {
     self->base.valid = entry != NULL;
     if (entry)
-        self->base.at = (record){entry_key(entry),
-                                 entry->sequence,
-                                 entry->extra,
-                                 {entry->value, entry->value_len},
-                                 entry->flags};
+        self->base.at = (record){entry_key(entry), entry->sequence,
+                                 entry->extra,     {entry->value, entry->value_len},
+                                 entry->flags,     entry->ttl_ms};
 }
 
 static void find(memtable_cursor *self, const record_key *key)

@@ -9,7 +9,7 @@
 
 struct memtable_entry {
     uint64_t sequence;
-    int64_t timestamp, extra;
+    int64_t timestamp, extra, ttl_ms;
     const uint8_t *value;
     uint32_t value_len, family;
     uint16_t row_len, qualifier_len;

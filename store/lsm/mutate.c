@@ -77,7 +77,8 @@ static cfs_status put(commit *write, const view_family *family, cfs_op *op, tagg
         TRY(choose_timestamp(write, family, op->qualifier, &op->written_at, err));
     record version = {.key = {.qualifier = op->qualifier, .timestamp = op->written_at},
                       .value = value.bytes};
-    record_set_tags(&version, (cfs_tags){value.newline, op->tags.has_mtime, op->tags.mtime_ns});
+    record_set_tags(&version, (cfs_tags){value.newline, op->tags.has_mtime, op->tags.mtime_ns,
+                                         op->tags.ttl_ms});
     return commit_add(write, family, &version, err);
 }
 
@@ -93,7 +94,8 @@ static cfs_status append(commit *write, const view_family *family, cfs_op *op, c
         TRY(choose_timestamp(write, family, op->qualifier, &op->written_at, err));
     record version = {.key = {.qualifier = op->qualifier, .timestamp = op->written_at},
                       .value = buffer_bytes(suffix)};
-    record_set_tags(&version, (cfs_tags){newline, op->tags.has_mtime, op->tags.mtime_ns});
+    record_set_tags(&version,
+                    (cfs_tags){newline, op->tags.has_mtime, op->tags.mtime_ns, op->tags.ttl_ms});
     return old->value.len ? commit_extend(write, family, &version, old, err)
                           : commit_add(write, family, &version, err);
 }
@@ -122,7 +124,8 @@ static cfs_status set_mtime(commit *write, const view_family *family, cfs_op *op
         return CFS_OK;
     op->written_at = old->cell.timestamp;
     record version = {.key = {.qualifier = op->qualifier, .timestamp = op->written_at}};
-    record_set_tags(&version, (cfs_tags){old->cell.tags.newline, true, op->tags.mtime_ns});
+    record_set_tags(&version, (cfs_tags){old->cell.tags.newline, true, op->tags.mtime_ns,
+                                         old->cell.tags.ttl_ms});
     return commit_extend(write, family, &version, &old->cell, err);
 }
 
@@ -143,7 +146,8 @@ static cfs_status modify(commit *write, const view_family *family, cfs_op *op, c
     return status;
 }
 
-/* Marks the surplus versions of a column or family, before a delete uncovers them. */
+/* Marks the surplus versions of a column or family, before a delete uncovers them,
+ * and removes the expired ones that kept them so. */
 static cfs_status trim(commit *write, const view_family *family, cfs_column column, cfs_error *err)
 {
     snapshot before = write->pinned;
@@ -153,10 +157,16 @@ static cfs_status trim(commit *write, const view_family *family, cfs_column colu
     rows source;
     cfs_status status = rows_open(&source, &before, &query, err);
     source.context.with_surplus = true;
+    int64_t last_live = -1; /* A deleted version that has expired may share its timestamp. */
     if (status == CFS_OK)
         status = rows_next_row(&source, err);
     while (status == CFS_OK && (status = rows_next_cell(&source, &cell, err)) == CFS_OK) {
-        if (rows_reader(&source)->verdict != FATE_SURPLUS)
+        fate verdict = rows_reader(&source)->verdict;
+        if (verdict == FATE_EXPIRED && !(cell.timestamp == last_live && !cell.starts_column))
+            status = add_marker(write, family, KIND_DELETE_VERSION, cell.qualifier, cell.timestamp,
+                                0, err);
+        last_live = verdict == FATE_LIVE ? cell.timestamp : cell.starts_column ? -1 : last_live;
+        if (verdict != FATE_SURPLUS)
             continue;
         status = add_marker(write, family, KIND_TRIM, cell.qualifier, cell.timestamp, 0, err);
         rows_skip_column(&source);
@@ -238,12 +248,22 @@ static cfs_status delete (commit *write, record_kind kind, const cfs_op *op, cfs
     return family ? delete_in_family(write, family, kind, op, err) : CFS_OK;
 }
 
+/* A new newest version of a column that keeps one pushes out all the rest anyway. */
+static bool may_follow_expired(const commit *write, const view_family *family, const cfs_op *op)
+{
+    return (family->has_ttls || write->table->has_new_ttls) &&
+           (family->settings.versions > 1 || op->stamped ||
+            commit_stamp_bound(write, family, op->qualifier) >= write->pinned.now);
+}
+
 static cfs_status write_version(commit *write, cfs_op *op, cfs_error *err)
 {
     const view_family *family;
     TRY(commit_need_family(write, op->family, &family, err));
     bool moves = op->stamped && op->refreshes && op->timestamp < write->pinned.now;
-    if ((op->deleted_at || moves) && visibility_needs_trim(&family->settings, KIND_DELETE_VERSION))
+    write->table->has_new_ttls |= op->tags.ttl_ms != 0;
+    if ((op->deleted_at || moves || may_follow_expired(write, family, op)) &&
+        visibility_counts_versions(&family->settings))
         TRY(trim(write, family, (cfs_column){op->family, op->qualifier, false}, err));
 
     op->stamped ^= moves;

@@ -29,8 +29,10 @@ static cfs_status load_tables(lsm *store, cfs_error *err)
     return status;
 }
 
-static void mark_listed(const view *table, const cfs_buffer *numbers, bool *listed)
+/* False if one of its files is not among `numbers`. */
+static bool mark_listed(const view *table, const cfs_buffer *numbers, bool *listed)
 {
+    bool has_all = true;
     for (size_t i = 0; i < view_family_count(table); i++) {
         stack all = view_all_slices(view_family_at(table, i));
         for (size_t j = 0; j < all.count; j++) {
@@ -39,46 +41,51 @@ static void mark_listed(const view *table, const cfs_buffer *numbers, bool *list
                         BUFFER_COUNT(numbers, uint64_t), sizeof *found, order_u64);
             if (found)
                 listed[found - BUFFER_ITEMS(numbers, uint64_t)] = true;
+            has_all &= found != NULL;
         }
     }
+    return has_all;
 }
 
-/* A listed file that is missing fails the reads that need it, and no others. */
+/* A listed file that is missing fails the reads that need it, and no others. The
+ * catalog may then be behind, and an unlisted file the only copy: so all stay. */
 static cfs_status sweep_sorted_files(lsm *store, cfs_error *err)
 {
     cfs_buffer numbers = {0}, listed = {0};
     cfs_status status = directory_numbers(&store->dir, SST_SUFFIX, &numbers, err);
     size_t count = BUFFER_COUNT(&numbers, uint64_t);
+    const uint64_t *found = BUFFER_ITEMS(&numbers, uint64_t);
     buffer_resize(&listed, count * sizeof(bool));
     if (status == CFS_OK)
         status = buffer_status(&listed, err);
-    for (size_t i = 0; status == CFS_OK && count && i < state_table_count(store); i++)
-        mark_listed(state_table_at(store, i)->view, &numbers, BUFFER_ITEMS(&listed, bool));
-    for (size_t i = 0; status == CFS_OK && i < count; i++)
+    bool may_sweep = status == CFS_OK && count > 0;
+    for (size_t i = 0; may_sweep && i < state_table_count(store); i++)
+        may_sweep =
+            mark_listed(state_table_at(store, i)->view, &numbers, BUFFER_ITEMS(&listed, bool));
+    for (size_t i = 0; may_sweep && i < count; i++)
         if (!BUFFER_ITEMS(&listed, bool)[i])
-            directory_remove(&store->dir,
-                             file_numbered(BUFFER_ITEMS(&numbers, uint64_t)[i], SST_SUFFIX));
+            directory_remove(&store->dir, file_numbered(found[i], SST_SUFFIX));
+    if (!may_sweep && count > 0)
+        store->pool.next_number = MAX(store->counters.next_file, found[count - 1] + 1);
     cfs_buffer_free(&numbers);
     cfs_buffer_free(&listed);
     return status;
 }
 
-static cfs_status sweep_below(lsm *store, const char *suffix, uint64_t first_kept, cfs_error *err)
-{
-    cfs_buffer numbers = {0};
-    cfs_status status = directory_numbers(&store->dir, suffix, &numbers, err);
-    for (size_t i = 0; i < BUFFER_COUNT(&numbers, uint64_t); i++)
-        if (BUFFER_ITEMS(&numbers, uint64_t)[i] < first_kept)
-            directory_remove(&store->dir,
-                             file_numbered(BUFFER_ITEMS(&numbers, uint64_t)[i], suffix));
-    cfs_buffer_free(&numbers);
-    return status;
-}
-
 static cfs_status replay_record(void *context, cfs_bytes payload, cfs_error *err)
 {
-    lsm *store = context;
-    return log_entry_replay(payload, store->active, &store->last_sequence, err);
+    return log_entry_replay(payload, context, err);
+}
+
+static cfs_status replay_log(lsm *store, uint64_t *next, cfs_error *err)
+{
+    log_replay into = {store->active, store->last_sequence, 0};
+    TRY(wal_replay(&store->dir, store->counters.log_start, replay_record, &into, NULL, next, err));
+    store->visible_sequence = store->last_sequence = into.sequence;
+    if (into.highest_family >= store->counters.next_id)
+        return file_damaged(&store->dir, (file_name){CATALOG_FILE}, 0,
+                            "it lacks a family that the log has written to", err);
+    return CFS_OK;
 }
 
 cfs_status recovery_run(lsm *store, cfs_error *err)
@@ -88,15 +95,15 @@ cfs_status recovery_run(lsm *store, cfs_error *err)
     /* The log goes first: if the catalog has lost commits, its segment is gone
      * and the open fails before any file is taken for garbage. */
     if (start)
-        TRY(wal_replay(&store->dir, start, replay_record, store, &next, err));
-    store->visible_sequence = store->last_sequence;
+        TRY(replay_log(store, &next, err));
     TRY(sweep_sorted_files(store, err));
+    directory_sweep(&store->dir, SORTER_SUFFIX, UINT64_MAX);
 
     store->pool.keep_files = false;
     TRY(wal_open(&store->dir, next, next == start, &store->log, err));
     /* After a failed sync, the old log may be intact only in the page cache. */
     if (next != start)
         TRY(flush_replayed(store, next, err));
-    TRY(sweep_below(store, SORTER_SUFFIX, UINT64_MAX, err));
-    return sweep_below(store, WAL_SUFFIX, store->counters.log_start, err);
+    directory_sweep(&store->dir, WAL_SUFFIX, store->counters.log_start);
+    return CFS_OK;
 }

@@ -21,19 +21,57 @@ static cfs_status split_at(edit *change, view *table, cfs_bytes key, cfs_error *
     return edit_add_region(change, table, key, err);
 }
 
+static bool is_oversized(const view *table, size_t index)
+{
+    uint64_t bytes = view_region_bytes(table, index);
+    return bytes > (uint64_t)table->settings.max_region_bytes &&
+           bytes != view_region_at(table, index)->indivisible_bytes;
+}
+
+bool regions_any_is_oversized(const view *table)
+{
+    for (size_t i = 0; i < view_region_count(table) && view_region_count(table) < MAX_REGIONS; i++)
+        if (is_oversized(table, i))
+            return true;
+    return false;
+}
+
+/* `table` is the copy of `old`. CFS_END if no region has a middle. */
+static cfs_status halve(edit *change, const view *old, view *table, bool only_oversized,
+                        cfs_error *err)
+{
+    cfs_buffer middle = {0};
+    cfs_status status = CFS_OK;
+    for (size_t i = 0;
+         i < view_region_count(old) && view_region_count(table) < MAX_REGIONS && status == CFS_OK;
+         i++) {
+        if (only_oversized && !is_oversized(old, i))
+            continue;
+        size_t count = view_region_count(table);
+        status = regions_find_middle(old, i, &middle, err);
+        if (status == CFS_OK && middle.len)
+            status = split_at(change, table, buffer_bytes(&middle), err);
+        if (status == CFS_OK && view_region_count(table) == count)
+            view_region_at(old, i)->indivisible_bytes = view_region_bytes(old, i);
+    }
+    cfs_buffer_free(&middle);
+    return status == CFS_OK && view_region_count(table) == view_region_count(old) ? CFS_END
+                                                                                  : status;
+}
+
+cfs_status regions_split_oversized(edit *change, table_state *table, cfs_error *err)
+{
+    view *changed;
+    TRY(edit_table(change, table, &changed, err));
+    return halve(change, table->view, changed, true, err);
+}
+
 static cfs_status halve_all(edit *change, view *table, cfs_error *err)
 {
     table_state *state;
     TRY(state_find_table(change->store, table->name, &state, err));
-    cfs_buffer middle = {0};
-    cfs_status status = CFS_OK;
-    for (size_t i = 0; i < view_region_count(state->view) && status == CFS_OK; i++) {
-        status = regions_find_middle(state->view, i, &middle, err);
-        if (status == CFS_OK && middle.len)
-            status = split_at(change, table, buffer_bytes(&middle), err);
-    }
-    cfs_buffer_free(&middle);
-    if (status == CFS_OK && view_region_count(table) == view_region_count(state->view))
+    cfs_status status = halve(change, state->view, table, false, err);
+    if (status == CFS_END)
         return fail(err, CFS_INVALID,
                     "no region of table %s has a file with two rows to split between; give the KEY "
                     "to split at",

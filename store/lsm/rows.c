@@ -133,6 +133,8 @@ static bool take_range(rows *self)
     self->rest = query->range_count
                      ? query->ranges[query->reverse ? query->range_count - 1 - done : done]
                      : (cfs_range){0};
+    if (bytes_compare(self->rest.start, self->floor) < 0)
+        self->rest.start = self->floor;
     return true;
 }
 
@@ -306,8 +308,6 @@ static inline void describe(family_reader *reader, cfs_bytes row, cfs_cell *cell
 {
     const record *at = &merge_top(&reader->records)->at;
     const cfs_family *family = &reader->family->settings;
-    bool expires = family->ttl_seconds != CFS_UNLIMITED &&
-                   at->key.timestamp < INT64_MAX - family->ttl_seconds * 1000;
     bool is_deleted = reader->verdict == FATE_DELETED;
     /* Field by field: zeroing all of it first takes longer than reading the cell. */
     cell->row = row;
@@ -317,7 +317,8 @@ static inline void describe(family_reader *reader, cfs_bytes row, cfs_cell *cell
     cell->timestamp = at->key.timestamp;
     cell->deleted_at = is_deleted ? reader->judge.deleted_at : 0;
     cell->retracted = is_deleted && reader->judge.retracted;
-    cell->expires_at = expires ? at->key.timestamp + family->ttl_seconds * 1000 : CFS_UNLIMITED;
+    int64_t ttl_ms = seconds_as_ms(family->ttl_seconds);
+    cell->expires_at = expiry_of(at->key.timestamp, at->ttl_ms ? MIN(at->ttl_ms, ttl_ms) : ttl_ms);
     cell->tags = record_tags(at);
     cell->starts_column = reader->column_is_fresh;
     cell->shares_value = at->flags & FLAG_SHARED;

@@ -13,6 +13,7 @@ typedef struct {
     family_reader *readers;
     size_t reader_count, current;
     size_t ranges_done, region_index;
+    cfs_bytes floor;   /* May be set after opening: no row before it is read. */
     cfs_range stretch; /* What is left of one range within one region. */
     cfs_range rest;    /* What is left of that range beyond it. */
     bool in_stretch, has_rest, on_first_row, is_exhausted;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "store/base/delay.h"
+#include "store/lsm/front.h"
 #include "store/lsm/row_filter.h"
 #include "store/lsm/row_test.h"
 
@@ -22,7 +23,10 @@ typedef struct {
 typedef struct {
     cfs_scan base;
     cfs_query query;
+    lsm *store;
     snapshot pinned;
+    cfs_buffer front;
+    bool seeks_front; /* It has found nothing yet, and would tell where it does. */
     planned *extra;
     uint64_t rows_left;
     int64_t versions_left;
@@ -97,9 +101,8 @@ static cfs_status enter_planned_row(scan *self, bool *may_show, cfs_error *err)
     return CFS_OK;
 }
 
-static cfs_status next(cfs_scan *base, cfs_cell *cell, cfs_error *err)
+static inline cfs_status advance(scan *self, cfs_cell *cell, cfs_error *err)
 {
-    scan *self = (scan *)base;
     for (;;) {
         cfs_status status = self->in_row ? next_in_row(self, cell, err) : CFS_END;
         if (status != CFS_END)
@@ -120,6 +123,18 @@ static cfs_status next(cfs_scan *base, cfs_cell *cell, cfs_error *err)
         TRY(status);
         self->in_row = self->row_is_fresh = may_show;
     }
+}
+
+static cfs_status next(cfs_scan *base, cfs_cell *cell, cfs_error *err)
+{
+    scan *self = (scan *)base;
+    cfs_status status = advance(self, cell, err);
+    if (self->seeks_front && status <= CFS_END) {
+        self->seeks_front = false;
+        if (self->steps > FRONT_MIN_ROWS)
+            front_report(self->store, &self->pinned, &self->query, self->source.context.row);
+    }
+    return status;
 }
 
 /* Regions' starts, and within each the sections of its largest file. */
@@ -158,6 +173,7 @@ static void close_scan(cfs_scan *base)
         free(self->extra);
     }
     rows_close(&self->source);
+    cfs_buffer_free(&self->front);
     snapshot_release(&self->pinned);
     free(self);
 }
@@ -205,6 +221,10 @@ cfs_status scan_open(backend *base, const cfs_query *query, cfs_scan **out, cfs_
     self->rows_left = query->row_limit ? query->row_limit : UINT64_MAX;
 
     cfs_status status = rows_open(&self->source, &self->pinned, &self->query, err);
+    self->store = (lsm *)base;
+    self->seeks_front = front_is_seen_by(query);
+    front_find(self->store, &pinned, query, &self->front);
+    self->source.floor = buffer_bytes(&self->front);
     if (status == CFS_OK && (query->filter || query->predicate_count))
         status = make_plan(self, err);
     if (!pinned.table->settings.enabled)

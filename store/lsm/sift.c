@@ -60,7 +60,7 @@ static cfs_status copy_records(sifter *self, catalog_run *run, cfs_error *err)
 
         fate verdict = visibility_judge(&self->judge, &top->at);
         if (verdict == FATE_GONE || verdict == FATE_SURPLUS ||
-            (verdict == FATE_SPENT && job->has_oldest)) {
+            ((verdict == FATE_SPENT || verdict == FATE_EXPIRED) && job->has_oldest)) {
             self->previous = NULL;
         } else {
             TRY(keep(self, top, err));
@@ -83,12 +83,17 @@ cfs_status sift(lsm *store, const sift_job *job, slice **out, catalog_run *run, 
     cfs_family settings = job->family->settings;
     settings.keep_deleted &= !job->purges;
     sifter self = {.job = job};
-    /* MIN_VERSIONS may spare a version because of a later delete, which is not among the records.
-     */
-    visibility_init(&self.judge, &settings, settings.min_versions ? MIN(job->sealed_at, now) : now,
-                    now);
+    /* Where versions are counted, a later write that is not among the records may
+     * depend on what had expired when it was made. */
+    bool counts =
+        settings.min_versions > 0 || (job->has_ttls && visibility_counts_versions(&settings));
+    visibility_init(&self.judge, &settings, counts ? MIN(job->sealed_at, now) : now, now);
 
-    cfs_status status = sst_writer_open(&store->pool, &settings, job->sealed_at, &self.writer, err);
+    cfs_status status =
+        sst_writer_open(&store->pool, &settings,
+                        (sst_label){job->table->id, job->family->id, bytes_of(job->table->name),
+                                    .sealed_at = job->sealed_at},
+                        &self.writer, err);
     if (status == CFS_OK)
         status = copy_records(&self, run, err);
     if (status == CFS_OK)

@@ -15,6 +15,7 @@ typedef struct {
     uint64_t last_sequence;     /* Of any of the records. */
     int64_t sealed_at;          /* Every write that is not among them came later. */
     bool has_oldest;            /* No older file exists, so markers can go. */
+    bool has_ttls;              /* Some records may have one of their own. */
     bool purges;                /* Kept deleted versions go too. */
     const atomic_bool *stop[2]; /* Where set, either ends the job with CFS_INTERRUPTED. */
 } sift_job;

@@ -127,7 +127,8 @@ static cfs_status write_frame(sorter *self, cfs_error *err)
         directory_remove(self->pool->dir, self->spill.name);
     }
     self->encoded.len = 0;
-    frame_encode(&self->encoded, buffer_bytes(&self->raw), CFS_COMPRESS_LZ4, 0, self->spill_bytes);
+    frame_encode(&self->encoded, buffer_bytes(&self->raw), CFS_COMPRESS_LZ4,
+                 (frame_identity){FRAME_VALUES, 0, self->spill_bytes});
     BUFFER_PUSH(&self->frames, frame_place, {self->spill_bytes, self->encoded.len});
     if (self->raw.failed || self->encoded.failed || self->frames.failed)
         return fail_no_memory(err);
@@ -183,7 +184,8 @@ static cfs_status read_frame(sorter *self, run *source, cfs_error *err)
     if (!frame)
         return fail_no_memory(err);
     TRY(file_read(&self->spill, place.offset, frame, place.size, err));
-    bool is_sound = frame_check(bytes_at(frame, place.size), 0, place.offset, &raw_size);
+    bool is_sound = frame_check(bytes_at(frame, place.size),
+                                (frame_identity){FRAME_VALUES, 0, place.offset}, &raw_size);
     if (is_sound && !buffer_room(&source->items, raw_size))
         return fail_no_memory(err);
     if (!is_sound || !frame_decode(bytes_at(frame, place.size), source->items.ptr, raw_size))

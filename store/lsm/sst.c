@@ -8,7 +8,12 @@
 
 #define SST_MAGIC "cellsort"
 
-enum { MAX_OPEN_FILES = 4096, STACK_FRAME_BYTES = 16 << 10, MALLOC_OVERHEAD = 16 };
+enum {
+    MAX_OPEN_FILES = 4096,
+    STACK_FRAME_BYTES = 16 << 10,
+    MALLOC_OVERHEAD = 16,
+    FAVOURED_ROUNDS = 16
+};
 enum { FOOTER_ROOT_SIZE = 8, FOOTER_FORMAT = 12, FOOTER_MAGIC = 16, FOOTER_CHECKSUM = 24 };
 
 void sst_pool_init(sst_pool *pool, const directory *dir, cache *blocks)
@@ -122,7 +127,7 @@ static cfs_status decode_frame(sst *sorted, const block_type *type, uint64_t off
                                cfs_bytes frame, cache_item **out, cfs_error *err)
 {
     size_t raw_size;
-    if (!frame_check(frame, sorted->facts.number, offset, &raw_size))
+    if (!frame_check(frame, (frame_identity){type->kind, sorted->facts.number, offset}, &raw_size))
         return sst_damaged(sorted, offset, "a block fails its checksum", err);
     size_t bytes = type->struct_bytes + raw_size + PACKED_OVERREAD;
     cache_item *item = malloc(bytes);
@@ -131,6 +136,7 @@ static cfs_status decode_frame(sst *sorted, const block_type *type, uint64_t off
     *item = (cache_item){.refs = 1,
                          .rounds = type->rounds_per_hit / 2,
                          .rounds_per_hit = type->rounds_per_hit,
+                         .kind = (uint8_t)type->kind,
                          .file = sorted->facts.number,
                          .offset = offset,
                          .charge_bytes = bytes + MALLOC_OVERHEAD};
@@ -148,6 +154,8 @@ static cfs_status read_block(sst *sorted, const block_type *type, frame_place pl
                              sst_window *window, const frame_place *ahead, cache_item **out,
                              cfs_error *err)
 {
+    if (!holds((frame_place){0, sorted->facts.bytes}, place))
+        return sst_damaged(sorted, place.offset, "a block lies outside the file", err);
     if (!ahead && place.size <= STACK_FRAME_BYTES) {
         uint8_t frame[STACK_FRAME_BYTES];
         TRY(read_bytes(sorted, place, frame, err));
@@ -166,7 +174,7 @@ cfs_status sst_load(sst *sorted, const block_type *type, frame_place place, cach
     *out = use == CACHE_BYPASS
                ? NULL
                : cache_find(sorted->pool->blocks, sorted->facts.number, place.offset);
-    if (*out && (*out)->rounds_per_hit == type->rounds_per_hit)
+    if (*out && (*out)->kind == type->kind)
         return CFS_OK;
     if (*out) {
         cache_release(*out);
@@ -174,7 +182,9 @@ cfs_status sst_load(sst *sorted, const block_type *type, frame_place place, cach
         return sst_damaged(sorted, place.offset, "a block has two meanings", err);
     }
     TRY(read_block(sorted, type, place, window, ahead, out, err));
-    if (use == CACHE_FILL)
+    if (use == CACHE_FAVOUR)
+        (*out)->rounds = (*out)->rounds_per_hit = FAVOURED_ROUNDS;
+    if (use <= CACHE_FILL)
         cache_add(sorted->pool->blocks, *out);
     return CFS_OK;
 }
@@ -188,7 +198,7 @@ void sst_encode_footer(uint8_t footer[SST_FOOTER_BYTES], uint64_t number, frame_
     store_u64(footer + FOOTER_CHECKSUM, hash_bytes(bytes_at(footer, FOOTER_CHECKSUM), number));
 }
 
-static cfs_status read_footer(sst *sorted, frame_place *root, cfs_error *err)
+cfs_status sst_read_footer(sst *sorted, frame_place *root, cfs_error *err)
 {
     uint8_t footer[SST_FOOTER_BYTES];
     frame_place place = {MAX(sorted->facts.bytes, sizeof footer) - sizeof footer, sizeof footer};
@@ -208,7 +218,7 @@ cfs_status sst_root(sst *sorted, const index_block **out, cfs_error *err)
         frame_place place;
         cache_item *root = NULL;
         sst_window window = {0};
-        TRY(read_footer(sorted, &place, err));
+        TRY(sst_read_footer(sorted, &place, err));
         cfs_status status = read_block(sorted, &index_block_type, place, &window, NULL, &root, err);
         cfs_buffer_free(&window.bytes);
         TRY(status);

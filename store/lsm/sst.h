@@ -24,11 +24,22 @@ enum { SST_FOOTER_BYTES = 32 };
 /* What the catalog knows of a file without opening it. */
 typedef struct {
     uint64_t number, bytes;
-    uint64_t records, markers;
-    uint64_t age_span;                    /* Above all its ages. */
-    int64_t min_timestamp, max_timestamp; /* Family markers aside. */
-    int64_t sealed_at;                    /* Every write in a newer file came later. */
+    uint64_t rows, records, markers, row_markers; /* The last delete a family of a row. */
+    uint64_t age_span;                            /* Above all its ages. */
+    int64_t min_timestamp, max_timestamp;         /* Family markers aside. */
+    int64_t sealed_at;                            /* Every write in a newer file came later. */
+    int64_t written_at, last_delete_at;
+    uint64_t expiring;   /* The puts with a TTL of their own, */
+    int64_t mean_expiry; /* and when they go, on average. */
 } sst_facts;
+
+/* Whose a file was when it was written. Salvage goes by it if the catalog is lost.
+ * It is stored as varints and counted bytes, in this order. */
+typedef struct {
+    uint64_t table_id, family_id;
+    cfs_bytes table, family, settings;
+    int64_t sealed_at;
+} sst_label;
 
 /* What the files of one store share. */
 typedef struct {
@@ -69,8 +80,9 @@ typedef struct {
     uint64_t offset;
 } sst_window;
 
-typedef enum { CACHE_FILL, CACHE_PEEK, CACHE_BYPASS } cache_use;
+typedef enum { CACHE_FAVOUR, CACHE_FILL, CACHE_PEEK, CACHE_BYPASS } cache_use;
 
+cfs_status sst_read_footer(sst *sorted, frame_place *root, cfs_error *err);
 /* The root lasts as long as the file. */
 cfs_status sst_root(sst *sorted, const index_block **out, cfs_error *err);
 /* Gives a reference to the block in a frame. With `window` and `ahead`, a read

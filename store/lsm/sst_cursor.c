@@ -63,6 +63,7 @@ static inline void read_record(sst_cursor *self, uint32_t index)
     at->flags = keys_read_in_row(&block->keys, index, &at->key);
     at->sequence = self->options.top_sequence - packed_at(&block->ages, index);
     at->extra = (int64_t)packed_at(&block->extras, index);
+    at->ttl_ms = (int64_t)packed_at(&block->ttls, index);
     at->value = bytes_at(NULL, packed_at(&block->lengths, index));
 }
 
@@ -221,6 +222,9 @@ static cfs_status row_before(cursor *base, cfs_bytes row, cfs_bytes *found, cfs_
         place.row = self->block->keys.row_count;
     }
     cfs_bytes last = string_at(&self->block->keys.rows, place.row - 1);
+    if (bytes_compare(last, key.row) >= 0) /* A reversed scan would never end. */
+        return sst_damaged(self->part->sorted, self->block->item.offset,
+                           "its rows are out of order", err);
     if (bytes_compare(last, rows->start) >= 0)
         *found = last;
     return CFS_OK;
@@ -288,11 +292,33 @@ void sst_cursor_init(sst_cursor *self, const slice *part, sst_cursor_options opt
     self->options = options;
 }
 
-cfs_status sst_cursor_may_hold(sst_cursor *self, cfs_bytes row, uint64_t row_hash, bool *may,
+cfs_status sst_cursor_may_hold(sst_cursor *self, cfs_bytes row, uint64_t row_hash,
+                               const cfs_bytes *qualifiers, size_t qualifier_count, bool *may,
                                cfs_error *err)
 {
     record_key key = key_row_start(row);
     TRY(find_section(self, &key, may, err));
-    *may = *may && bloom_may_hold(self->section->bloom, row_hash);
+    *may = *may && bloom_may_hold(self->section->appendix, row_hash);
+    if (!*may || !self->section->filters_columns || qualifier_count == 0)
+        return CFS_OK;
+    *may = bloom_may_hold(self->section->appendix, bloom_hash_column(row_hash, &key));
+    for (size_t i = 0; i < qualifier_count && !*may; i++) {
+        key = key_column_start(row, qualifiers[i]);
+        TRY(find_section(self, &key, may, err));
+        *may = *may && bloom_may_hold(self->section->appendix, bloom_hash_column(row_hash, &key));
+    }
+    return CFS_OK;
+}
+
+cfs_status sst_cursor_enter_block(sst_cursor *self, frame_place place, uint32_t *record_count,
+                                  cfs_error *err)
+{
+    leave_block(self);
+    cache_item *item;
+    TRY(sst_load(self->part->sorted, &data_block_type, place, CACHE_BYPASS, &self->window, NULL,
+                 &item, err));
+    self->block = (data_block *)item;
+    *record_count = self->block->keys.count;
+    read_row(self, (key_place){0, 0});
     return CFS_OK;
 }

@@ -30,8 +30,12 @@ typedef struct {
 } sst_cursor;
 
 void sst_cursor_init(sst_cursor *self, const slice *part, sst_cursor_options options);
-/* Asks the Bloom filter. `row_hash` is bloom_hash_row's. */
-cfs_status sst_cursor_may_hold(sst_cursor *self, cfs_bytes row, uint64_t row_hash, bool *may,
+/* For salvage: moves to a block without the index. Step only within it. */
+cfs_status sst_cursor_enter_block(sst_cursor *self, frame_place place, uint32_t *record_count,
+                                  cfs_error *err);
+/* Asks the Bloom filter about a row, or some of its columns. `row_hash` is bloom_hash_row's. */
+cfs_status sst_cursor_may_hold(sst_cursor *self, cfs_bytes row, uint64_t row_hash,
+                               const cfs_bytes *qualifiers, size_t qualifier_count, bool *may,
                                cfs_error *err);
 
 #endif

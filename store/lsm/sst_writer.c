@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct {
-    uint64_t age, extra, length;
+    uint64_t age, extra, ttl, length;
 } record_fields;
 
 typedef struct {
@@ -39,14 +39,16 @@ struct sst_writer {
     cfs_family family;
     sst_facts facts;
     uint32_t page_shift;
-    cfs_buffer first_row;
+    cfs_buffer first_row, label;
+    uint64_t row_hash;
+    __int128 expiry_sum;
 
     keys_builder keys; /* The block being filled. */
     cfs_buffer fields, staged, columns, values;
     size_t last_value_start;
 
     index_builder section, root;
-    cfs_buffer row_hashes; /* Of the section. */
+    cfs_buffer hashes; /* Of the section. */
 
     cfs_buffer raw, column_addresses, page_offsets;
     cfs_buffer unwritten;
@@ -56,7 +58,7 @@ struct sst_writer {
 
 enum { NO_VALUE = INT32_MAX };
 
-cfs_status sst_writer_open(sst_pool *pool, const cfs_family *family, int64_t sealed_at,
+cfs_status sst_writer_open(sst_pool *pool, const cfs_family *family, sst_label label,
                            sst_writer **out, cfs_error *err)
 {
     sst_writer *writer = *out = calloc(1, sizeof *writer);
@@ -64,8 +66,18 @@ cfs_status sst_writer_open(sst_pool *pool, const cfs_family *family, int64_t sea
         return fail_no_memory(err);
     writer->pool = pool;
     writer->family = *family;
-    writer->facts = (sst_facts){
-        .number = pool->next_number++, .min_timestamp = INT64_MAX, .sealed_at = sealed_at};
+    writer->facts = (sst_facts){.number = pool->next_number++,
+                                .min_timestamp = INT64_MAX,
+                                .sealed_at = label.sealed_at,
+                                .written_at = pool->dir->env->now_ms()};
+    cfs_format_family(family, &writer->raw);
+    encode_varint(&writer->label, label.table_id);
+    encode_varint(&writer->label, label.family_id);
+    encode_counted(&writer->label, label.table);
+    encode_counted(&writer->label, bytes_of(family->name));
+    encode_counted(&writer->label, buffer_bytes(&writer->raw));
+    encode_varint(&writer->label, (uint64_t)label.sealed_at);
+    writer->raw.len = 0;
 
     /* A block's values are under BLOCKSIZE but for its last, so its pages are bounded. */
     int64_t page_bytes = MAX(MIN(PAGE_BYTES, family->block_bytes / MIN_PAGES_PER_BLOCK),
@@ -91,10 +103,10 @@ void sst_writer_close(sst_writer *writer)
     keys_builder_free(&writer->keys);
     free_index(&writer->section);
     free_index(&writer->root);
-    cfs_buffer *buffers[] = {&writer->first_row, &writer->fields,           &writer->staged,
-                             &writer->columns,   &writer->values,           &writer->row_hashes,
-                             &writer->raw,       &writer->column_addresses, &writer->page_offsets,
-                             &writer->unwritten};
+    cfs_buffer *buffers[] = {&writer->first_row,    &writer->label,    &writer->fields,
+                             &writer->staged,       &writer->columns,  &writer->values,
+                             &writer->hashes,       &writer->raw,      &writer->column_addresses,
+                             &writer->page_offsets, &writer->unwritten};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         cfs_buffer_free(buffers[i]);
     free(writer);
@@ -119,12 +131,13 @@ static cfs_status write_out(sst_writer *writer, cfs_error *err)
 }
 
 /* Turns `raw` into the next frame. */
-static frame_place add_frame(sst_writer *writer)
+static frame_place add_frame(sst_writer *writer, frame_kind kind)
 {
     uint64_t offset = sst_writer_bytes(writer);
     writer->unwritten.failed |= writer->raw.failed;
     frame_encode(&writer->unwritten, buffer_bytes(&writer->raw),
-                 (cfs_compression)writer->family.compression, writer->facts.number, offset);
+                 (cfs_compression)writer->family.compression,
+                 (frame_identity){kind, writer->facts.number, offset});
     writer->raw.len = 0;
     return (frame_place){offset, sst_writer_bytes(writer) - offset};
 }
@@ -146,6 +159,20 @@ static cfs_status add_child(index_builder *index, const keys_builder *keys, fram
                                              : buffer_status(&index->children, err);
 }
 
+static void add_filter(sst_writer *writer)
+{
+    cfs_buffer *raw = &writer->raw;
+    size_t hash_count = BUFFER_COUNT(&writer->hashes, uint64_t),
+           filter_bytes = bloom_bytes(hash_count);
+    encode_varint(raw, filter_bytes);
+    buffer_resize(raw, raw->len + filter_bytes);
+    raw->failed |= writer->hashes.failed;
+    for (size_t i = 0; i < hash_count && !raw->failed; i++)
+        bloom_add(raw->ptr + raw->len - filter_bytes, filter_bytes,
+                  BUFFER_ITEMS(&writer->hashes, uint64_t)[i]);
+    writer->hashes.len = 0;
+}
+
 static frame_place add_index_frame(sst_writer *writer, index_builder *index)
 {
     cfs_buffer *raw = &writer->raw;
@@ -153,16 +180,13 @@ static frame_place add_index_frame(sst_writer *writer, index_builder *index)
     packed_encode_rising(raw, NUMBERS_IN(&index->children, child_fields, offset));
     packed_encode(raw, NUMBERS_IN(&index->children, child_fields, size));
 
-    size_t hash_count = BUFFER_COUNT(&writer->row_hashes, uint64_t),
-           filter_bytes = bloom_bytes(hash_count);
-    encode_varint(raw, filter_bytes);
-    buffer_resize(raw, raw->len + filter_bytes);
-    raw->failed |= writer->row_hashes.failed;
-    for (size_t i = 0; i < hash_count && !raw->failed; i++)
-        bloom_add(raw->ptr + raw->len - filter_bytes, filter_bytes,
-                  BUFFER_ITEMS(&writer->row_hashes, uint64_t)[i]);
-    writer->row_hashes.len = 0;
-    return add_frame(writer);
+    encode_varint(raw, writer->family.bloom == CFS_BLOOM_ROWCOL);
+    if (index == &writer->root)
+        encode_counted(raw, buffer_bytes(&writer->label));
+    else
+        add_filter(writer);
+    raw->failed |= writer->label.failed;
+    return add_frame(writer, FRAME_INDEX);
 }
 
 static cfs_status end_section(sst_writer *writer, cfs_error *err)
@@ -176,7 +200,7 @@ static cfs_status end_section(sst_writer *writer, cfs_error *err)
 
 static void end_page(sst_writer *writer)
 {
-    add_frame(writer);
+    add_frame(writer, FRAME_VALUES);
     BUFFER_PUSH(&writer->page_offsets, uint64_t, sst_writer_bytes(writer));
 }
 
@@ -212,19 +236,20 @@ static cfs_status end_block(sst_writer *writer, cfs_error *err)
     keys_builder_encode(&writer->keys, raw);
     packed_encode(raw, NUMBERS_IN(&writer->fields, record_fields, age));
     packed_encode(raw, NUMBERS_IN(&writer->fields, record_fields, extra));
+    packed_encode(raw, NUMBERS_IN(&writer->fields, record_fields, ttl));
     packed_encode(raw, NUMBERS_IN(&writer->fields, record_fields, length));
     encode_varint(raw, writer->page_shift);
     encode_varint(raw, BUFFER_COUNT(&writer->page_offsets, uint64_t) - 1);
     packed_encode(raw, NUMBERS(&writer->column_addresses));
     packed_encode_rising(raw, NUMBERS(&writer->page_offsets));
-    TRY(add_child(&writer->section, &writer->keys, add_frame(writer), err));
+    TRY(add_child(&writer->section, &writer->keys, add_frame(writer, FRAME_KEYS), err));
 
     keys_builder_reset(&writer->keys);
     writer->fields.len = writer->staged.len = writer->columns.len = writer->values.len = 0;
 
     size_t section_bytes = keys_builder_bytes(&writer->section.keys) +
                            writer->section.children.len +
-                           bloom_bytes(BUFFER_COUNT(&writer->row_hashes, uint64_t));
+                           bloom_bytes(BUFFER_COUNT(&writer->hashes, uint64_t));
     if (section_bytes >= (size_t)writer->family.block_bytes)
         TRY(end_section(writer, err));
     return writer->unwritten.len >= WRITE_BYTES ? write_out(writer, err)
@@ -252,9 +277,30 @@ static bool block_is_full(const sst_writer *writer, bool shared)
     return keys_builder_bytes(&writer->keys) + writer->values.len >= limit;
 }
 
-static void count_record(sst_facts *facts, const record *next)
+/* A row or column that goes on in a new section goes into its filter too. */
+static void note_hashes(sst_writer *writer, const record_key *key, key_gap gap)
 {
+    if (gap == OTHER_ROW || writer->hashes.len == 0) {
+        gap = OTHER_ROW;
+        writer->row_hash = bloom_hash_row(key->row);
+        BUFFER_PUSH(&writer->hashes, uint64_t, writer->row_hash);
+    }
+    if (gap >= OTHER_COLUMN && writer->family.bloom == CFS_BLOOM_ROWCOL)
+        BUFFER_PUSH(&writer->hashes, uint64_t, bloom_hash_column(writer->row_hash, key));
+}
+
+static void count_record(sst_writer *writer, const record *next, key_gap gap)
+{
+    sst_facts *facts = &writer->facts;
+    if (next->ttl_ms) {
+        writer->expiry_sum += expiry_of(next->key.timestamp, next->ttl_ms);
+        facts->expiring++;
+    }
+    if (kind_of(next->flags) != KIND_PUT)
+        facts->last_delete_at = MAX(facts->last_delete_at, next->extra);
+    facts->rows += gap == OTHER_ROW || facts->records == 0;
     facts->records++;
+    facts->row_markers += next->key.part == PART_FAMILY_MARKERS;
     facts->markers += kind_of(next->flags) != KIND_PUT;
     facts->age_span = MAX(facts->age_span, next->sequence + 1);
     if (next->key.part == PART_COLUMNS) {
@@ -284,14 +330,14 @@ cfs_status sst_writer_add(sst_writer *writer, const record *next, key_gap gap, c
     }
     if (writer->facts.records == 0)
         buffer_set(&writer->first_row, next->key.row);
-    if (writer->family.bloom != CFS_BLOOM_NONE && (gap == OTHER_ROW || writer->row_hashes.len == 0))
-        BUFFER_PUSH(&writer->row_hashes, uint64_t, bloom_hash_row(next->key.row));
-    count_record(&writer->facts, next);
+    if (writer->family.bloom != CFS_BLOOM_NONE)
+        note_hashes(writer, &next->key, gap);
+    count_record(writer, next, gap);
 
     unsigned flags = (next->flags & ~(unsigned)FLAG_SHARED) | (shared ? FLAG_SHARED : 0U);
     uint32_t column = keys_builder_add(&writer->keys, &next->key, flags, gap);
     BUFFER_PUSH(&writer->fields, record_fields,
-                {next->sequence, (uint64_t)next->extra, next->value.len});
+                {next->sequence, (uint64_t)next->extra, (uint64_t)next->ttl_ms, next->value.len});
     BUFFER_PUSH(&writer->staged, staged_value, {(uint32_t)writer->values.len, NO_VALUE});
     if (column == BUFFER_COUNT(&writer->columns, staged_column))
         BUFFER_PUSH(&writer->columns, staged_column, {NO_VALUE, NO_VALUE});
@@ -325,6 +371,8 @@ cfs_status sst_writer_finish(sst_writer *writer, slice **out, cfs_error *err)
     *out = NULL;
     if (writer->facts.records == 0)
         return CFS_OK;
+    if (writer->facts.expiring)
+        writer->facts.mean_expiry = (int64_t)(writer->expiry_sum / writer->facts.expiring);
     TRY(end_block(writer, err));
     if (writer->section.keys.count)
         TRY(end_section(writer, err));

@@ -6,8 +6,9 @@
 
 typedef struct sst_writer sst_writer;
 
-/* The file itself is made only once there is something to write. */
-cfs_status sst_writer_open(sst_pool *pool, const cfs_family *family, int64_t sealed_at,
+/* The file itself is made only once there is something to write. The label's
+ * family and settings are filled in. */
+cfs_status sst_writer_open(sst_pool *pool, const cfs_family *family, sst_label label,
                            sst_writer **out, cfs_error *err);
 /* Takes records in order, each `gap` from the one added before. FLAG_SHARED
  * promises that the value is a prefix of that one's. `sequence` holds the age. */

@@ -64,7 +64,8 @@ cfs_status state_snapshot(lsm *store, const char *name, snapshot *out, table_sta
         out->memtables[1] = retain_unless_empty(store->frozen.records);
     }
     pthread_mutex_unlock(&store->lock);
-    out->now = store->env->now_ms();
+    out->now = found && view_is_snapshot(out->table) ? out->table->snapshot.taken_at
+                                                     : store->env->now_ms();
     if (table)
         *table = found;
     return status;
@@ -101,6 +102,16 @@ void state_wait(lsm *store)
     delay_wait(&store->changed, &store->lock, DELAY_REMINDER_MS);
 }
 
+void state_free_table(table_state *table)
+{
+    view_release(table->view);
+    for (size_t i = 0; i < COUNT_OF(table->fronts); i++) {
+        cfs_buffer_free(&table->fronts[i].start);
+        cfs_buffer_free(&table->fronts[i].lowest_put);
+    }
+    free(table);
+}
+
 cfs_status state_claim(lsm *store, const char *name, table_state **out, cfs_error *err)
 {
     cfs_status status;
@@ -133,7 +144,7 @@ void state_unclaim(lsm *store, table_state *table)
     table->paused = false;
     pthread_cond_broadcast(&store->changed);
     if (!table->view)
-        free(table);
+        state_free_table(table);
     pthread_mutex_unlock(&store->lock);
 }
 

@@ -18,12 +18,21 @@
 #include "store/base/thread.h"
 #include "store/lsm/catalog.h"
 #include "store/lsm/memtable.h"
+#include "store/lsm/reserve.h"
 #include "store/lsm/wal.h"
 #include "store/model/backend.h"
 
 enum { STAMP_SLOTS = 1 << 14 };
 
 typedef enum { CLAIM_NONE, CLAIM_BACKGROUND, CLAIM_CALLER } claim_holder;
+
+/* See front.h. Changed under both write_lock and `lock`. */
+typedef struct {
+    cfs_buffer start;       /* No row before it shows anything, */
+    uint64_t proven_at;     /* from this sequence number on. */
+    cfs_buffer lowest_put;  /* Empty if there was none */
+    uint64_t watched_since; /* after this one; 0 if nobody watches. */
+} table_front;
 
 /* What outlasts a table's views. A claim, or either outer lock, keeps it alive. */
 typedef struct {
@@ -37,6 +46,10 @@ typedef struct {
     atomic_uint_fast64_t backdated_sequence;
     uint64_t replaced_sequence; /* When it last changed other than through the memtable. */
     atomic_uint_fast64_t active_bytes, frozen_bytes;
+
+    bool has_new_ttls;                        /* This and the next two are under write_lock. */
+    int64_t deletes_began_at, last_delete_at; /* Of the run of deletes under way; else 0. */
+    table_front fronts[2];                    /* Without the hidden family, and with it. */
 } table_state;
 
 /* A memtable that takes no more writes, and the log position that follows it. */
@@ -54,6 +67,7 @@ typedef struct {
     sst_pool pool;
     catalog *catalog;
     wal *log;
+    reserve spare;
     size_t budget_bytes, memtable_limit_bytes;
 
     pthread_mutex_t write_lock;
@@ -73,11 +87,14 @@ typedef struct {
     frozen_memtable frozen;
     atomic_uint_fast64_t visible_sequence;
     atomic_uint paused_tables;
+    atomic_bool has_fronts;
+    atomic_bool log_has_gap; /* Nothing may be logged until the replayed memtable is flushed. */
     atomic_bool closing, failed;
     cfs_error failure; /* Why no write is taken any more, once `failed`. */
 
     worker flusher, compactor;
     uint64_t flushes_begun, flushes_done, flush_attempts;
+    atomic_uint_fast64_t unlogged_until_flush; /* The one that saves the last SKIP_WAL write. */
     bool flush_retry_wanted;
     cfs_error flush_error; /* Of the last attempt. */
     cfs_error background_error;
@@ -113,6 +130,8 @@ cfs_status state_snapshot(lsm *store, const char *name, snapshot *out, table_sta
 snapshot snapshot_retain(const snapshot *pinned);
 void snapshot_release(snapshot *pinned); /* Accepts a zeroed one. */
 view *state_current_view(lsm *store, const table_state *table);
+
+void state_free_table(table_state *table);
 
 cfs_status state_claim(lsm *store, const char *name, table_state **out, cfs_error *err);
 /* Also ends a pause, and frees a table that was dropped. Accepts NULL. */

@@ -71,6 +71,7 @@ view *view_copy(const view *old)
     }
     memcpy(table->name, old->name, sizeof table->name);
     table->settings = old->settings;
+    table->snapshot = old->snapshot;
     return table;
 }
 
@@ -196,6 +197,7 @@ static cfs_status seal_family(const view *table, view_family *family, cfs_error 
         qsort(parts, count, sizeof *parts, by_region_then_age);
 
     release_slices(&family->slices);
+    free(family->region_starts);
     size_t *starts = family->region_starts = calloc(view_region_count(table) + 1, sizeof *starts);
     if (!starts && status == CFS_OK)
         status = fail_no_memory(err);
@@ -207,6 +209,7 @@ static cfs_status seal_family(const view *table, view_family *family, cfs_error 
         }
         family->max_timestamp =
             MAX(family->max_timestamp, parts[i].part->sorted->facts.max_timestamp);
+        family->has_ttls |= parts[i].part->sorted->facts.expiring > 0;
         slice_release(parts[i].part);
     }
     for (size_t i = 0; status == CFS_OK && i < view_region_count(table); i++) {
@@ -240,6 +243,14 @@ view_family *view_find_family_id(const view *table, uint32_t id)
     return NULL;
 }
 
+bool view_shares_families(const view *one, const view *other)
+{
+    for (size_t i = 0; i < view_family_count(one); i++)
+        if (view_find_family_id(other, view_family_at(one, i)->id))
+            return true;
+    return false;
+}
+
 size_t view_find_region(const view *table, cfs_bytes row)
 {
     return COUNT_WHILE(view_region_count(table) - 1, i,
@@ -271,4 +282,12 @@ const slice *view_largest_slice(const view *table, size_t region_index)
                 largest = files.slices[j];
     }
     return largest;
+}
+
+uint64_t view_region_bytes(const view *table, size_t region_index)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < view_family_count(table); i++)
+        bytes += stack_bytes(view_stack(view_family_at(table, i), region_index));
+    return bytes;
 }

@@ -11,6 +11,7 @@ typedef struct {
     atomic_uint refs;
     uint64_t id;
     atomic_uint_fast64_t reads, writes;
+    atomic_uint_fast64_t indivisible_bytes; /* Its size when it was last found to be one row. */
     cfs_bytes start;
     uint8_t key[];
 } region;
@@ -24,6 +25,7 @@ typedef struct {
     size_t *region_starts; /* view_seal works these out. */
     size_t tallest_stack;
     int64_t max_timestamp;
+    bool has_ttls;
 } view_family;
 
 typedef struct {
@@ -31,6 +33,7 @@ typedef struct {
     uint64_t id;
     char name[2 * CFS_MAX_NAME + 2]; /* With no prefix in the default namespace. */
     cfs_table_settings settings;
+    cfs_snapshot_facts snapshot;
     cfs_buffer families; /* Of view_family, by name; the hidden one among them. */
     cfs_buffer regions;  /* Of region *. */
 } view;
@@ -63,9 +66,15 @@ cfs_status view_seal(view *table, cfs_error *err);
 
 view_family *view_find_family(const view *table, cfs_bytes name);
 view_family *view_find_family_id(const view *table, uint32_t id);
+bool view_shares_families(const view *one, const view *other);
 /* The region that holds `row`. */
 size_t view_find_region(const view *table, cfs_bytes row);
 cfs_range view_region_rows(const view *table, size_t index);
+
+static inline bool view_is_snapshot(const view *table)
+{
+    return table->snapshot.table[0] != '\0';
+}
 
 static inline size_t view_family_count(const view *table)
 {
@@ -111,6 +120,7 @@ static inline stack view_stack(const view_family *family, size_t region_index)
 
 /* Of any family in the region; NULL if it has no file. */
 const slice *view_largest_slice(const view *table, size_t region_index);
+uint64_t view_region_bytes(const view *table, size_t region_index);
 uint64_t stack_bytes(stack files);
 
 #endif

@@ -46,8 +46,9 @@ uint32_t wal_checksum(cfs_bytes bytes, uint64_t position);
 typedef cfs_status wal_visitor(void *context, cfs_bytes payload, cfs_error *err);
 
 /* Visits the intact records from `start` on. *next is where to open the log
- * afterwards: `start` itself if that segment is empty and sound. */
+ * afterwards: `start` itself if that segment is empty and sound. With
+ * `gaps`, damage is counted there, and the records after it are visited too. */
 cfs_status wal_replay(const directory *dir, uint64_t start, wal_visitor *visit, void *context,
-                      uint64_t *next, cfs_error *err);
+                      uint64_t *gaps, uint64_t *next, cfs_error *err);
 
 #endif

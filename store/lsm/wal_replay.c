@@ -7,6 +7,7 @@ typedef struct {
     const directory *dir;
     wal_visitor *visit;
     void *context;
+    uint64_t *gaps;
 
     uint64_t intact_end; /* Everything before this position has been replayed. */
     file_name broken_file;
@@ -66,6 +67,10 @@ static cfs_status read_record(replay *self, uint64_t offset, uint64_t *step, cfs
         return CFS_OK;
 
     *step = header.len + len;
+    if (self->gaps && position != self->intact_end) {
+        ++*self->gaps;
+        self->intact_end = position;
+    }
     if (position == self->intact_end) {
         self->intact_end += *step;
         cfs_status status = self->visit(self->context, payload, err);
@@ -99,9 +104,10 @@ static cfs_status read_segment(replay *self, uint64_t start, cfs_error *err)
 }
 
 cfs_status wal_replay(const directory *dir, uint64_t start, wal_visitor *visit, void *context,
-                      uint64_t *next, cfs_error *err)
+                      uint64_t *gaps, uint64_t *next, cfs_error *err)
 {
     replay self = {.dir = dir, .visit = visit, .context = context, .intact_end = start};
+    self.gaps = gaps;
     cfs_buffer numbers = {0};
     cfs_status status = directory_numbers(dir, WAL_SUFFIX, &numbers, err);
     /* The catalog names a segment only once it exists, so its absence is an error. */

@@ -14,3 +14,11 @@ cfs_status backend_disabled(const char *table, cfs_error *err)
 {
     return fail(err, CFS_REFUSED, "table %s is disabled; write 'enable' to its .ctl", table);
 }
+
+cfs_status backend_is_snapshot(const char *table, cfs_error *err)
+{
+    return fail(
+        err, CFS_READ_ONLY,
+        "the snapshot %s can only be read; clone_snapshot makes a table of it, and rmdir drops it",
+        strchr(table, ':') + 1);
+}

@@ -19,6 +19,12 @@ typedef struct {
     cfs_status (*scan)(backend *self, const cfs_query *query, cfs_scan **out, cfs_error *err);
     cfs_status (*load)(backend *self, const cfs_load_options *options, cfs_load **out,
                        cfs_error *err);
+    cfs_status (*regions)(backend *self, const char *table, cfs_region_visitor *visit,
+                          void *context, cfs_error *err);
+    cfs_status (*check_room)(backend *self, uint64_t bytes, cfs_error *err);
+    cfs_status (*check)(backend *self, cfs_inspection *inspection, cfs_error *err);
+    /* A backup; with `inspection`, a salvage. */
+    cfs_status (*copy)(backend *self, const char *path, cfs_inspection *inspection, cfs_error *err);
 } backend_calls;
 
 /* Each of these is the first member of an implementation's own struct. */
@@ -45,5 +51,6 @@ struct cfs_load {
 /* The refusals that every back end words alike. */
 cfs_status backend_no_family(const char *table, cfs_bytes family, cfs_error *err);
 cfs_status backend_disabled(const char *table, cfs_error *err);
+cfs_status backend_is_snapshot(const char *table, cfs_error *err);
 
 #endif

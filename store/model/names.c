@@ -1,5 +1,7 @@
 #include "store/model/names.h"
 
+#include <stdio.h>
+
 #include <unictype.h>
 #include <unistr.h>
 
@@ -91,4 +93,11 @@ cfs_status names_check_value_size(uint64_t size, cfs_error *err)
         return CFS_OK;
     return fail(err, CFS_TOO_LARGE, "the value is over the limit of %d MiB; split it across cells",
                 CFS_MAX_VALUE >> 20);
+}
+
+snapshot_name names_of_snapshot(const char *name)
+{
+    snapshot_name whole;
+    snprintf(whole.text, sizeof whole.text, CFS_SNAPSHOTS ":%.*s", CFS_MAX_NAME + 1, name);
+    return whole;
 }

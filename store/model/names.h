@@ -13,6 +13,13 @@ typedef struct {
 
 table_name names_split_table(const char *table);
 
+typedef struct {
+    char text[sizeof CFS_SNAPSHOTS + CFS_MAX_NAME + 2]; /* A name that is too long stays so. */
+} snapshot_name;
+
+/* The table as which a snapshot is read. */
+snapshot_name names_of_snapshot(const char *name);
+
 cfs_status names_check_namespace(cfs_bytes name, cfs_error *err);
 cfs_status names_check_table(table_name table, cfs_error *err);
 cfs_status names_check_family(cfs_bytes name, cfs_error *err);

@@ -46,6 +46,7 @@ typedef struct {
         extra; /* A put: its mtime, in ns. A marker: when it happened, in ms; 0 keeps nothing. */
     cfs_bytes value;
     unsigned flags;
+    int64_t ttl_ms; /* A put's own; 0 if it has none. */
 } record;
 
 /* The first part in which two keys differ. A comparison returns one, signed. */
@@ -119,13 +120,26 @@ static inline key_gap gap_of(int order)
 static inline cfs_tags record_tags(const record *put)
 {
     bool has_mtime = put->flags & FLAG_MTIME;
-    return (cfs_tags){put->flags & FLAG_NEWLINE, has_mtime, has_mtime ? put->extra : 0};
+    return (cfs_tags){put->flags & FLAG_NEWLINE, has_mtime, has_mtime ? put->extra : 0,
+                      put->ttl_ms};
 }
 
 static inline void record_set_tags(record *put, cfs_tags tags)
 {
     put->flags = KIND_PUT | (tags.newline ? FLAG_NEWLINE : 0U) | (tags.has_mtime ? FLAG_MTIME : 0U);
     put->extra = tags.has_mtime ? tags.mtime_ns : 0;
+    put->ttl_ms = tags.ttl_ms;
+}
+
+/* The last moment at which something stamped so is alive; CFS_UNLIMITED if it has no TTL. */
+static inline int64_t expiry_of(int64_t timestamp, int64_t ttl_ms)
+{
+    return ttl_ms > 0 && timestamp < CFS_UNLIMITED - ttl_ms ? timestamp + ttl_ms : CFS_UNLIMITED;
+}
+
+static inline int64_t seconds_as_ms(int64_t seconds)
+{
+    return seconds == CFS_UNLIMITED ? CFS_UNLIMITED : seconds * 1000;
 }
 
 #endif

@@ -12,12 +12,15 @@ typedef struct {
     size_t offset;
     const char *const *words;
     int64_t least, most;
-    const char *unlimited; /* The word for CFS_UNLIMITED, which HBase writes as 2^31-1. */
+    const char *unlimited; /* The word for CFS_UNLIMITED, which `most` means too. */
+    bool is_size;          /* It takes K, M, G or T. */
 } setting;
 
 static const char *const truths[] = {"FALSE", "TRUE", NULL};
-static const char *const codecs[] = {"NONE", "LZ4", "ZSTD", NULL};
-static const char *const blooms[] = {"NONE", "ROW", NULL};
+static const char *const codecs[] = {"NONE", "LZ4", "ZSTD", "SNAPPY", "LZO", "GZ", "BZIP2", NULL};
+static const char *const encodings[] = {"NONE",         "PREFIX",      "DIFF", "FAST_DIFF",
+                                        "ROW_INDEX_V1", "PREFIX_TREE", NULL};
+static const char *const blooms[] = {"NONE", "ROW", "ROWCOL", NULL};
 static const char *const durabilities[] = {"SKIP_WAL", "ASYNC_WAL", "SYNC_WAL", "FSYNC_WAL", NULL};
 
 static const setting family_settings[] = {
@@ -30,7 +33,11 @@ static const setting family_settings[] = {
      .unlimited = "FOREVER"},
     {"COMPRESSION", offsetof(cfs_family, compression), .words = codecs},
     {"BLOOMFILTER", offsetof(cfs_family, bloom), .words = blooms},
-    {"BLOCKSIZE", offsetof(cfs_family, block_bytes), .least = 256, .most = 16 << 20},
+    {"BLOCKSIZE", offsetof(cfs_family, block_bytes), .least = 256, .most = 16 << 20,
+     .is_size = true},
+    {"BLOCKCACHE", offsetof(cfs_family, block_cache), .words = truths},
+    {"IN_MEMORY", offsetof(cfs_family, in_memory), .words = truths},
+    {"DATA_BLOCK_ENCODING", offsetof(cfs_family, block_encoding), .words = encodings},
     {"LINES", offsetof(cfs_family, lines), .words = truths},
     {0},
 };
@@ -40,12 +47,24 @@ static const setting table_settings[] = {
     {"OPEN", offsetof(cfs_table_settings, open), .words = truths},
     {"DURABILITY", offsetof(cfs_table_settings, durability), .words = durabilities,
      .least = CFS_SKIP_WAL},
+    {"MAX_FILESIZE", offsetof(cfs_table_settings, max_region_bytes), .least = 4096,
+     .most = CFS_UNLIMITED, .unlimited = "UNLIMITED", .is_size = true},
+    {"COMPACTION_ENABLED", offsetof(cfs_table_settings, compaction_enabled), .words = truths},
+    {"COMPACTION_MIN_FILES", offsetof(cfs_table_settings, compaction_min_files), .least = 2,
+     .most = 10},
+    {"MAJOR_COMPACTION_EVERY", offsetof(cfs_table_settings, major_compaction_seconds), .least = 1,
+     .most = INT32_MAX, .unlimited = "NEVER"},
     {0},
 };
 
 cfs_table_settings settings_for_table(void)
 {
-    return (cfs_table_settings){.enabled = true, .durability = CFS_SYNC_WAL};
+    return (cfs_table_settings){.enabled = true,
+                                .durability = CFS_SYNC_WAL,
+                                .max_region_bytes = 256 << 20,
+                                .compaction_enabled = true,
+                                .compaction_min_files = 4,
+                                .major_compaction_seconds = WEEK_SECONDS};
 }
 
 cfs_family settings_for_family(cfs_bytes name, bool open_table)
@@ -60,6 +79,7 @@ cfs_family settings_for_family(cfs_bytes name, bool open_table)
         .compression = open_table || hidden ? CFS_COMPRESS_LZ4 : CFS_COMPRESS_NONE,
         .bloom = CFS_BLOOM_ROW,
         .block_bytes = 64 << 10,
+        .block_cache = true,
         .lines = !hidden,
     };
     bytes_copy(family.name, bytes_first(name, CFS_MAX_FAMILY_NAME));
@@ -74,11 +94,11 @@ static bool parse_value(const setting *about, cfs_bytes text, int64_t *value)
             return true;
     }
     if (about->unlimited && text_equal_any_case(text, about->unlimited))
-        *value = INT32_MAX;
-    else if (about->words || !text_to_integer(text, value) || *value < about->least ||
-             *value > about->most)
+        *value = about->most;
+    else if (about->words || !(about->is_size ? text_to_size : text_to_integer)(text, value) ||
+             *value < about->least || *value > about->most)
         return false;
-    if (about->unlimited && *value == INT32_MAX)
+    if (about->unlimited && *value == about->most)
         *value = CFS_UNLIMITED;
     return true;
 }

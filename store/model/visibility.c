@@ -21,12 +21,15 @@ void visibility_init(visibility *judge, const cfs_family *family, int64_t expiry
         .expired_before = seconds_before(expiry_time, family->ttl_seconds),
         .kept_since =
             family->keep_deleted ? seconds_before(now, family->keep_deleted_seconds) : INT64_MAX,
+        .expiry_time = expiry_time,
+        .ttl_ms = seconds_as_ms(family->ttl_seconds),
         .last_timestamp = -1,
     };
 }
 
 void visibility_free(visibility *judge)
 {
+    cfs_buffer_free(&judge->expiries);
     cfs_buffer_free(&judge->family_markers);
     cfs_buffer_free(&judge->column_markers);
     cfs_buffer_free(&judge->version_markers);
@@ -36,8 +39,8 @@ bool visibility_needs_trim(const cfs_family *family, record_kind kind)
 {
     /* Surplus versions are a column's oldest, so a delete up to a timestamp that
      * frees a place covers them too; but it would pass them off as kept. */
-    bool counts_versions = family->versions != CFS_UNLIMITED || family->min_versions > 0;
-    return counts_versions && (kind == KIND_DELETE_VERSION || family->keep_deleted);
+    return visibility_counts_versions(family) &&
+           (kind == KIND_DELETE_VERSION || family->keep_deleted);
 }
 
 bool visibility_loosens(const cfs_family *old, const cfs_family *changed)
@@ -112,7 +115,32 @@ static fate judge_marker(visibility *judge, const record *next)
     return added.keeps ? FATE_MARKER : FATE_SPENT;
 }
 
-fate visibility_judge_marked(visibility *judge, const record *next)
+/* Whether MIN_VERSIONS spares a version that has outlived the family's TTL. */
+static bool is_spared(const visibility *judge, const record *put, int64_t newer)
+{
+    int64_t expiry = expiry_of(put->key.timestamp, judge->ttl_ms);
+    for (size_t i = 0; i < BUFFER_COUNT(&judge->expiries, int64_t); i++)
+        newer -= BUFFER_ITEMS(&judge->expiries, int64_t)[i] <= expiry;
+    return newer < judge->min_versions;
+}
+
+static fate count_version(visibility *judge, const record *put)
+{
+    int64_t newer = judge->live_count++, expiry = expiry_of(put->key.timestamp, put->ttl_ms);
+    bool is_old = put->key.timestamp < judge->expired_before && !is_spared(judge, put, newer);
+    if (newer >= judge->versions ||
+        (is_old &&
+         (judge->min_versions == 0 || expiry > expiry_of(put->key.timestamp, judge->ttl_ms))))
+        return FATE_SURPLUS;
+    if (expiry >= judge->expiry_time)
+        return FATE_LIVE;
+    if (judge->min_versions > 0)
+        BUFFER_PUSH(&judge->expiries, int64_t, expiry);
+    judge->failed |= judge->expiries.failed;
+    return FATE_EXPIRED;
+}
+
+fate visibility_judge_fully(visibility *judge, const record *next)
 {
     if (next->sequence < judge->erased_before)
         return FATE_GONE;
@@ -130,10 +158,12 @@ fate visibility_judge_marked(visibility *judge, const record *next)
 
     const marker *hiding = deciding_marker(judge, next);
     if (!hiding)
-        return replaced_by == UINT64_MAX ? visibility_count_version(judge, next) : FATE_GONE;
+        return replaced_by == UINT64_MAX ? count_version(judge, next) : FATE_GONE;
     if (!hiding->keeps || replaced_by < hiding->sequence ||
         next->key.timestamp < judge->expired_before)
         return FATE_GONE;
+    if (expiry_of(next->key.timestamp, next->ttl_ms) < judge->expiry_time)
+        return FATE_EXPIRED;
     judge->deleted_at = hiding->happened;
     judge->retracted = hiding->retracts;
     return FATE_DELETED;

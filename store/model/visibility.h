@@ -9,6 +9,8 @@
  *  - A delete that could uncover a surplus version is preceded by a KIND_TRIM
  *    marker over it (see visibility_needs_trim), and a family is rewritten
  *    before its settings loosen.
+ *  - A version past its own TTL keeps its place among the newest until the next
+ *    write to its column, which first trims and removes it.
  *
  * So a verdict on any run of consecutive writes also holds for the whole
  * history, and a compaction may act on it. Threads: one at a time. */
@@ -22,6 +24,7 @@ typedef enum {
     FATE_LIVE,
     FATE_DELETED, /* But kept. */
     FATE_SURPLUS, /* Pushed out or expired, with no marker to say so. */
+    FATE_EXPIRED, /* By its own TTL. It may still hide versions in older files. */
     FATE_GONE,    /* Replaced, trimmed, deleted for good, or a marker that another covers. */
     FATE_MARKER,  /* It may hide a kept version. */
     FATE_SPENT,   /* A marker that matters only while older files exist. */
@@ -30,8 +33,10 @@ typedef enum {
 typedef struct {
     int64_t versions, min_versions;
     int64_t expired_before; /* Versions with a lower timestamp have outlived the TTL. */
-    int64_t kept_since;     /* Deletes from then on are kept. */
+    int64_t expiry_time, ttl_ms;
+    int64_t kept_since; /* Deletes from then on are kept. */
 
+    cfs_buffer expiries; /* Of int64_t: when each FATE_EXPIRED version of the column went. */
     cfs_buffer family_markers, column_markers, version_markers;
     uint64_t erased_before; /* A sequence number; 0 unless the row was erased. */
     int64_t live_count;
@@ -51,41 +56,35 @@ bool visibility_needs_trim(const cfs_family *family, record_kind kind);
 /* Whether the new settings could show something that the old ones hide. */
 bool visibility_loosens(const cfs_family *old, const cfs_family *changed);
 
-fate visibility_judge_marked(visibility *judge, const record *next);
+fate visibility_judge_fully(visibility *judge, const record *next);
 
 /* Call on entering another row or column, with the gap crossed. */
 static inline void visibility_cross(visibility *judge, key_gap gap)
 {
     if (gap == OTHER_ROW)
         judge->erased_before = judge->family_markers.len = 0;
-    judge->column_markers.len = judge->version_markers.len = 0;
+    judge->column_markers.len = judge->version_markers.len = judge->expiries.len = 0;
     judge->live_count = 0;
     judge->last_timestamp = -1;
-}
-
-/* Whether the column so far has met a marker, and so sequence numbers matter. */
-static inline bool visibility_is_marked(const visibility *judge)
-{
-    return judge->erased_before | judge->family_markers.len | judge->column_markers.len |
-           judge->version_markers.len;
-}
-
-static inline fate visibility_count_version(visibility *judge, const record *put)
-{
-    int64_t newer = judge->live_count++;
-    bool expired = put->key.timestamp < judge->expired_before && newer >= judge->min_versions;
-    return newer >= judge->versions || expired ? FATE_SURPLUS : FATE_LIVE;
 }
 
 /* Takes a row's records in order. Columns may be left out, whole or their ends. */
 static inline fate visibility_judge(visibility *judge, const record *next)
 {
-    if (kind_of(next->flags) != KIND_PUT || visibility_is_marked(judge) ||
-        next->key.timestamp == judge->last_timestamp)
-        return visibility_judge_marked(judge, next);
-    judge->last_timestamp = next->key.timestamp;
+    int64_t timestamp = next->key.timestamp;
+    bool is_marked = judge->erased_before | judge->family_markers.len | judge->column_markers.len |
+                     judge->version_markers.len;
+    if (kind_of(next->flags) != KIND_PUT || is_marked || next->ttl_ms ||
+        timestamp == judge->last_timestamp || timestamp < judge->expired_before)
+        return visibility_judge_fully(judge, next);
+    judge->last_timestamp = timestamp;
     judge->last_sequence = next->sequence;
-    return visibility_count_version(judge, next);
+    return judge->live_count++ < judge->versions ? FATE_LIVE : FATE_SURPLUS;
+}
+
+static inline bool visibility_counts_versions(const cfs_family *family)
+{
+    return family->versions != CFS_UNLIMITED || family->min_versions > 0;
 }
 
 #endif

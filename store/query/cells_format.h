@@ -3,7 +3,7 @@
  *     ROW <tab> COLUMN <tab> TIMESTAMP <tab> VALUE [<tab> TAGS]
  *
  * with the escapes of text.h. On input the timestamp may be empty or left out.
- * TAGS is "-", or some of "line", "mtime=NS", "deleted=MS" and "retracted",
+ * TAGS is "-", or some of "line", "mtime=NS", "ttl=MS", "deleted=MS" and "retracted",
  * between commas.
  * Threads: no shared state. */
 #ifndef CFS_QUERY_CELLS_FORMAT_H

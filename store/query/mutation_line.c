@@ -4,7 +4,15 @@
 #include "store/query/path_name.h"
 #include "store/query/words.h"
 
-typedef enum { VERB_IF, VERB_IF_ABSENT, VERB_PUT, VERB_INCR, VERB_APPEND, VERB_DELETE } verb;
+typedef enum {
+    VERB_IF,
+    VERB_IF_ABSENT,
+    VERB_PUT,
+    VERB_INCR,
+    VERB_APPEND,
+    VERB_DELETE,
+    VERB_TTL
+} verb;
 
 static const struct {
     const char *name, *usage;
@@ -16,6 +24,7 @@ static const struct {
     [VERB_INCR] = {"incr", "incr COLUMN [AMOUNT]", 1, 2},
     [VERB_APPEND] = {"append", "append COLUMN VALUE", 2, 2},
     [VERB_DELETE] = {"delete", "delete [COLUMN or FAMILY]", 0, 1},
+    [VERB_TTL] = {"ttl", "ttl SECONDS", 1, 1},
 };
 
 cfs_status mutation_line_amount(cfs_bytes text, int64_t *amount, cfs_error *err)
@@ -39,7 +48,7 @@ static cfs_status find_verb(const cfs_bytes *words, size_t count, verb *found, c
         return CFS_OK;
     }
     return fail(err, CFS_INVALID,
-                "'%s' is no change; use if, if-absent, put, incr, append or delete",
+                "'%s' is no change; use if, if-absent, put, incr, append, delete or ttl",
                 SHOWN(words[0]));
 }
 
@@ -57,12 +66,23 @@ static cfs_status read_column(mutation_line *out, cfs_bytes word, bool may_be_fa
     return may_be_family && !column_split(name, column) ? CFS_OK : column_parse(name, column, err);
 }
 
+static cfs_status read_ttl(mutation_line *out, cfs_bytes word, cfs_error *err)
+{
+    int64_t seconds;
+    if (!text_to_integer(word, &seconds) || seconds < 1 || seconds > INT32_MAX)
+        return fail(err, CFS_INVALID, "'%s' is no TTL; give whole seconds, from 1", SHOWN(word));
+    out->ttl_ms = seconds * 1000;
+    return CFS_OK;
+}
+
 static cfs_status add_statement(mutation_line *out, const cfs_bytes *words, size_t count,
                                 cfs_error *err)
 {
     verb action;
     cfs_column column = {0};
     TRY(find_verb(words, count, &action, err));
+    if (action == VERB_TTL)
+        return read_ttl(out, words[1], err);
     if (count > 1)
         TRY(read_column(out, words[1], action == VERB_DELETE, &column, err));
     cfs_bytes value = count > 2 ? words[2] : (cfs_bytes){0};
@@ -101,6 +121,8 @@ cfs_status mutation_line_parse(mutation_line *out, cfs_bytes line, cfs_error *er
                                    BUFFER_COUNT(&words, cfs_bytes), err);
     }
     cfs_buffer_free(&words);
+    for (size_t i = 0; i < BUFFER_COUNT(&out->ops, cfs_op); i++)
+        BUFFER_ITEMS(&out->ops, cfs_op)[i].tags.ttl_ms = out->ttl_ms;
     if (status == CFS_OK && (out->memory.failed || out->conditions.failed || out->ops.failed))
         return fail_no_memory(err);
     return status;

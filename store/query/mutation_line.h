@@ -12,6 +12,7 @@
 typedef struct {
     cfs_buffer conditions; /* Of cfs_condition. */
     cfs_buffer ops;        /* Of cfs_op; none for a blank line or a comment. */
+    int64_t ttl_ms;        /* For all its versions. */
     arena memory;
 } mutation_line;
 

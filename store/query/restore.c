@@ -160,3 +160,28 @@ cfs_status cfs_restore(cfs_store *store, const char *table, cfs_bytes row, int64
     write_batch_clear(&self.batch);
     return status;
 }
+
+cfs_status cfs_undelete(cfs_store *store, const char *table, int64_t time, cfs_error *err)
+{
+    restorer self = {store, table, .batch.table = table};
+    cfs_query query = {.table = table, .with_deleted = true, .max_versions = CFS_UNLIMITED};
+    const cfs_cell *cell = &self.past.cell;
+    cfs_status status = cfs_scan_open(store, &query, &self.past.scan, err);
+    for (bool is_settled = false;
+         status == CFS_OK && (status = advance(&self.past, err)) == CFS_OK && self.past.has_cell;) {
+        is_settled &= !cell->starts_column;
+        if (is_settled || (cell->deleted_at && cell->deleted_at < time))
+            continue;
+        is_settled = true;
+        if (cell->deleted_at)
+            status = add_op(&self, cell->row,
+                            (cfs_op){CFS_PUT, CFS_EXACT, cell->family, cell->qualifier, cell->value,
+                                     .tags = cell->tags},
+                            err);
+    }
+    if (status == CFS_OK)
+        status = write_batch_commit(&self.batch, store, err);
+    cfs_scan_close(self.past.scan);
+    write_batch_clear(&self.batch);
+    return status;
+}

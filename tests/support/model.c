@@ -62,24 +62,46 @@ static bool has_outlived(int64_t time, int64_t seconds, int64_t now)
     return seconds != CFS_UNLIMITED && time < now - seconds * 1000;
 }
 
+/* A version's own TTL ends it outright: MIN_VERSIONS does not hold it back. */
+static bool has_ended(const model_version *version, int64_t time)
+{
+    return version->tags.ttl_ms && version->timestamp + version->tags.ttl_ms < time;
+}
+
+/* How many of the versions before `index` were live at `time`. */
+static int64_t count_newer(const cfs_buffer *column, size_t index, int64_t time)
+{
+    int64_t count = 0;
+    for (size_t i = 0; i < index; i++)
+        count += !VERSIONS(column)[i].deleted_at && !has_ended(&VERSIONS(column)[i], time);
+    return count;
+}
+
+static bool stays(const cfs_buffer *column, size_t index, const cfs_family *family, int64_t now)
+{
+    const model_version *version = &VERSIONS(column)[index];
+    bool is_old = has_outlived(version->timestamp, family->ttl_seconds, now);
+    if (has_ended(version, now))
+        return false;
+    if (version->deleted_at)
+        return !is_old && family->keep_deleted &&
+               !has_outlived(version->deleted_at, family->keep_deleted_seconds, now);
+    return (family->versions == CFS_UNLIMITED ||
+            count_newer(column, index, 0) < family->versions) &&
+           (!is_old ||
+            count_newer(column, index, version->timestamp + family->ttl_seconds * 1000 + 1) <
+                family->min_versions);
+}
+
 static void expire_column(cfs_buffer *column, const cfs_family *family, int64_t now)
 {
-    size_t kept = 0;
-    int64_t live = 0;
-    for (size_t i = 0; i < VERSION_COUNT(column); i++) {
-        const model_version *version = &VERSIONS(column)[i];
-        bool stays = !has_outlived(version->timestamp, family->ttl_seconds, now);
-        if (version->deleted_at) {
-            stays &= family->keep_deleted &&
-                     !has_outlived(version->deleted_at, family->keep_deleted_seconds, now);
-        } else {
-            stays = (stays || live < family->min_versions) && live < family->versions;
-            live++;
-        }
-        if (stays && kept++ != i)
-            VERSIONS(column)[kept - 1] = *version;
+    for (size_t i = VERSION_COUNT(column); i-- > 0;) {
+        if (stays(column, i, family, now))
+            continue;
+        column->len -= sizeof(model_version);
+        memmove(VERSIONS(column) + i, VERSIONS(column) + i + 1,
+                column->len - i * sizeof(model_version));
     }
-    column->len = kept * sizeof(model_version);
 }
 
 void model_expire(model *table, int64_t now)
@@ -131,7 +153,7 @@ static void write_version(cfs_buffer *column, const model_version *newest, const
         if (!newest)
             return;
         added.timestamp = newest->timestamp;
-        added.tags = (cfs_tags){newest->tags.newline, true, op->tags.mtime_ns};
+        added.tags = (cfs_tags){newest->tags.newline, true, op->tags.mtime_ns, newest->tags.ttl_ms};
     } else {
         added.len = (size_t)(bytes_copy(added.value + added.len, op->value) - added.value);
         if (op->kind == CFS_APPEND)
@@ -181,11 +203,12 @@ void model_apply(model *table, size_t row, size_t family, size_t qualifier, cons
 
 static void add_line(cfs_buffer *out, const cfs_cell *cell, bool keys_only)
 {
-    buffer_printf(
-        out, "%s %s:%s %" PRId64 " deleted=%" PRId64 " starts=%d%d tags=%d,%d,%" PRId64 " %zu ",
-        SHOWN(cell->row), SHOWN(cell->family), SHOWN(cell->qualifier), cell->timestamp,
-        cell->deleted_at, cell->starts_row, cell->starts_column, cell->tags.newline,
-        cell->tags.has_mtime, cell->tags.mtime_ns, cell->value.len);
+    buffer_printf(out,
+                  "%s %s:%s %" PRId64 " deleted=%" PRId64 " starts=%d%d tags=%d,%d,%" PRId64
+                  ",%" PRId64 " %zu ",
+                  SHOWN(cell->row), SHOWN(cell->family), SHOWN(cell->qualifier), cell->timestamp,
+                  cell->deleted_at, cell->starts_row, cell->starts_column, cell->tags.newline,
+                  cell->tags.has_mtime, cell->tags.mtime_ns, cell->tags.ttl_ms, cell->value.len);
     if (!keys_only)
         buffer_add(out, cell->value);
     buffer_add_byte(out, '\n');

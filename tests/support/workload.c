@@ -21,6 +21,7 @@ workload workload_new(uint64_t seed)
     self.row_count = PICK(&self, row_counts);
     self.first_row = below(&self, MODEL_ROWS - self.row_count + 1);
     self.qualifier_count = 1 + below(&self, MODEL_QUALIFIERS);
+    self.has_ttls = seed % 3 == 0;
     return self;
 }
 
@@ -91,7 +92,9 @@ void workload_batch(workload *self, const model *table, batch *out)
                                op->kind == CFS_APPEND ? MAX_SUFFIX : MODEL_MAX_VALUE / 3);
         op->tags.newline = one_in(self, 4);
         if (op->kind == CFS_SET_MTIME || one_in(self, 8))
-            op->tags = (cfs_tags){op->tags.newline, true, (int64_t)random_next(&self->random)};
+            op->tags = (cfs_tags){op->tags.newline, true, (int64_t)random_next(&self->random), 0};
+        if (self->has_ttls && one_in(self, 3))
+            op->tags.ttl_ms = 1000 + (int64_t)below(self, 15) * 1000;
 
         out->conditions[i] = (cfs_condition){.kind = one_in(self, 2) ? CFS_IF_ABSENT : CFS_IF_VALUE,
                                              op->family,
@@ -137,8 +140,8 @@ void workload_settings(workload *self, size_t family, cfs_buffer *words)
                                                                              "8", "30", "FOREVER",
                                                                              "FOREVER", "FOREVER"};
     static const char *const truths[] = {"TRUE", "FALSE"},
-                             *const codecs[] = {"NONE", "LZ4", "ZSTD"},
-                             *const blooms[] = {"NONE", "ROW", "ROW"};
+                             *const codecs[] = {"NONE", "LZ4", "ZSTD", "SNAPPY", "GZ"},
+                             *const blooms[] = {"NONE", "ROW", "ROWCOL"};
     static const char *const sizes[] = {"256", "256", "1024", "65536"}, *const minimums[] = {
                                                                             "0", "0", "1"};
     const char *settings[][2] = {
@@ -150,6 +153,8 @@ void workload_settings(workload *self, size_t family, cfs_buffer *words)
         {"COMPRESSION", PICK(self, codecs)},
         {"BLOOMFILTER", PICK(self, blooms)},
         {"BLOCKSIZE", PICK(self, sizes)},
+        {"BLOCKCACHE", PICK(self, truths)},
+        {"IN_MEMORY", PICK(self, truths)},
     };
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         buffer_printf(words, "%s:%s=%s ", (const char *)model_family(family).ptr, settings[i][0],

@@ -9,6 +9,7 @@ enum { WORKLOAD_MAX_OPS = 4 };
 typedef struct {
     random_source random;
     size_t first_row, row_count, qualifier_count; /* Few keys make long histories. */
+    bool has_ttls;                                /* Some versions get one of their own. */
 } workload;
 
 workload workload_new(uint64_t seed);

@@ -1,5 +1,5 @@
 /* Seeded random work gives the model's answers, whatever is flushed, compacted,
- * altered or reopened on the way. */
+ * split, altered, restored or reopened on the way. */
 #include <inttypes.h>
 
 #include "tests/support/workload.h"
@@ -10,26 +10,34 @@ typedef struct {
     fixture *test;
     workload work;
     model table;
+    model taken; /* What the snapshot "s" holds, if `has_snapshot`. */
+    bool has_snapshot;
     uint64_t seed;
     int step;
 } run;
 
-static void check_query(run *self, const cfs_query *query)
+static void check_against(run *self, const model *table, const cfs_query *query)
 {
     cfs_buffer wanted = {0}, got = {0};
-    model_scan(&self->table, query, &wanted);
+    model_scan(table, query, &wanted);
     OK(store_scan(self->test->store, query, &got));
-    if (!bytes_equal(buffer_bytes(&wanted), buffer_bytes(&got)))
-        print_error("CELLFS_SEED=%" PRIu64 " differs at step %d\n", self->seed, self->step);
-    assert_string_equal(buffer_text(&got), buffer_text(&wanted));
+    cfs_bytes left = buffer_bytes(&wanted), right = buffer_bytes(&got), one, other;
+    while (left.len || right.len) {
+        bytes_cut(&left, '\n', &one);
+        bytes_cut(&right, '\n', &other);
+        if (!bytes_equal(one, other))
+            print_error("CELLFS_SEED=%" PRIu64 " differs at step %d:\nmodel %.*s\nstore %.*s\n",
+                        self->seed, self->step, (int)one.len, one.ptr, (int)other.len, other.ptr);
+        assert_true(bytes_equal(one, other));
+    }
     cfs_buffer_free(&wanted);
     cfs_buffer_free(&got);
 }
 
 static void check_everything(run *self)
 {
-    check_query(self,
-                &(cfs_query){.table = "t", .max_versions = CFS_UNLIMITED, .with_deleted = true});
+    check_against(self, &self->table,
+                  &(cfs_query){.table = "t", .max_versions = CFS_UNLIMITED, .with_deleted = true});
 }
 
 static void write_batch(run *self)
@@ -51,6 +59,40 @@ static void set_families(run *self, cfs_verb verb, size_t first, size_t count)
     workload_sync_settings(self->test->store, &self->table);
 }
 
+static void drop_snapshot(run *self)
+{
+    if (self->has_snapshot)
+        OK(test_admin(self->test->store, CFS_DROP_TABLE, CFS_SNAPSHOTS ":s", NULL));
+    self->has_snapshot = false;
+}
+
+static void use_snapshot(run *self, bool restores)
+{
+    cfs_query all = {
+        .table = CFS_SNAPSHOTS ":s", .max_versions = CFS_UNLIMITED, .with_deleted = true};
+    if (self->has_snapshot)
+        check_against(self, &self->taken, &all);
+    restores &= self->has_snapshot;
+    if (!restores)
+        drop_snapshot(self);
+    OK(cfs_admin(
+        self->test->store,
+        &(cfs_command){restores ? CFS_RESTORE_SNAPSHOT : CFS_SNAPSHOT, "t", .argument = "s"},
+        &err));
+    model_copy(restores ? &self->table : &self->taken, restores ? &self->taken : &self->table);
+    model_expire(&self->table, test_clock_ms);
+    self->has_snapshot = true;
+}
+
+static void set_upkeep(run *self)
+{
+    static const char *const choices[] = {"MAX_FILESIZE=4096", "MAX_FILESIZE=UNLIMITED",
+                                          "COMPACTION_MIN_FILES=2", "COMPACTION_ENABLED=FALSE",
+                                          "COMPACTION_ENABLED=TRUE MAJOR_COMPACTION_EVERY=5"};
+    OK(test_admin(self->test->store, CFS_ALTER_TABLE, "t",
+                  choices[random_below(&self->work.random, COUNT_OF(choices))]));
+}
+
 static void administer(run *self)
 {
     cfs_store *store = self->test->store;
@@ -64,6 +106,10 @@ static void administer(run *self)
         model_purge(&self->table);
     } else if (choice < 5) {
         set_families(self, CFS_ALTER_TABLE, choice % MODEL_FAMILIES, 1);
+    } else if (choice == 31 || choice == 32) {
+        set_upkeep(self);
+    } else if (choice >= 28 && choice <= 30) {
+        use_snapshot(self, choice == 30);
     } else if (choice > 32) {
         cfs_bytes key = model_row(random_below(&self->work.random, MODEL_ROWS));
         cfs_command command = {choice % 2 ? CFS_SPLIT : CFS_MERGE, "t", .keys = &key,
@@ -89,7 +135,7 @@ static void step(run *self)
     } else if (choice < 90) {
         random_query read;
         workload_query(&self->work, &read);
-        check_query(self, &read.query);
+        check_against(self, &self->table, &read.query);
     } else if (choice < 97) {
         test_clock_ms += choice < 94 ? 1 : (int64_t)random_below(&self->work.random, 3) * 1000;
         model_expire(&self->table, test_clock_ms);
@@ -110,8 +156,10 @@ static void matches_the_model(void **state)
             step(&self);
         check_everything(&self);
         OK(test_admin(self.test->store, CFS_DROP_TABLE, "t", NULL));
+        drop_snapshot(&self);
         fixture_reopen(self.test);
         model_free(&self.table);
+        model_free(&self.taken);
     }
 }
 

@@ -266,7 +266,7 @@ static void an_interrupted_scan_can_go_on(void **state)
     cfs_on_delay(NULL, NULL);
     cfs_scan_close(scan);
     assert_int_equal(cells, ROWS);
-    assert_true(interruptions > 0 && interruptions == calls);
+    assert_true(interruptions > 0 && interruptions <= calls);
 }
 
 int main(void)

@@ -1,0 +1,81 @@
+#include "store/lsm/reserve.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "store/base/buffer.h"
+
+enum { DISK_SHARE = 20, RECORD_ROOM_BYTES = 128 << 10 };
+
+void reserve_init(reserve *self, const directory *dir, uint64_t most_bytes)
+{
+    *self = (reserve){dir, most_bytes, PTHREAD_MUTEX_INITIALIZER, .fd = -1};
+}
+
+void reserve_destroy(reserve *self)
+{
+    reserve_yields_to(self, CFS_NO_SPACE);
+    pthread_mutex_destroy(&self->lock);
+}
+
+static cfs_status refuse(const reserve *self, cfs_error *err)
+{
+    return fail(
+        err, CFS_NO_SPACE,
+        "the disk under %s is full; free some space, or delete and purge, and writes work again",
+        self->dir->path);
+}
+
+/* A file system that cannot set space aside goes without. */
+static bool take(reserve *self)
+{
+    struct statvfs disk = {0};
+    fstatvfs(self->dir->fd, &disk);
+    off_t bytes = (off_t)MIN(self->most_bytes, disk.f_blocks * disk.f_frsize / DISK_SHARE);
+    self->fd = openat(self->dir->fd, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+    if (self->fd >= 0 && fallocate(self->fd, 0, 0, bytes) == 0)
+        return true;
+    bool is_full = errno == ENOSPC || errno == EDQUOT;
+    if (self->fd >= 0)
+        close(self->fd);
+    self->fd = -1;
+    return !is_full;
+}
+
+cfs_status reserve_hold(reserve *self, cfs_error *err)
+{
+    if (atomic_load_explicit(&self->is_held, memory_order_relaxed))
+        return CFS_OK;
+    pthread_mutex_lock(&self->lock);
+    bool is_held = self->is_held || take(self);
+    self->is_held = is_held;
+    self->was_needed = !is_held;
+    pthread_mutex_unlock(&self->lock);
+    return is_held ? CFS_OK : refuse(self, err);
+}
+
+cfs_status reserve_check_room(reserve *self, uint64_t bytes, cfs_error *err)
+{
+    struct statvfs disk;
+    TRY(reserve_hold(self, err));
+    if (fstatvfs(self->dir->fd, &disk) != 0 || disk.f_blocks == 0)
+        return CFS_OK;
+    return disk.f_bavail * disk.f_frsize < bytes + RECORD_ROOM_BYTES ? refuse(self, err) : CFS_OK;
+}
+
+bool reserve_yields_to(reserve *self, cfs_status status)
+{
+    if (status != CFS_NO_SPACE)
+        return false;
+    pthread_mutex_lock(&self->lock);
+    bool had_space = self->fd >= 0;
+    if (had_space)
+        close(self->fd);
+    self->fd = -1;
+    self->is_held = false;
+    self->was_needed = true;
+    pthread_mutex_unlock(&self->lock);
+    return had_space;
+}

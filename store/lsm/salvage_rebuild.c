@@ -1,0 +1,229 @@
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "store/base/coding.h"
+#include "store/lsm/salvage.h"
+#include "store/lsm/sst_check.h"
+#include "store/model/names.h"
+#include "store/model/settings.h"
+
+#define ORPHANS "salvaged"
+
+typedef struct {
+    sst *sorted; /* The label borrows from it. */
+    sst_label label;
+} labelled_file;
+
+static cfs_status read_label(sst_pool *pool, uint64_t number, labelled_file *out, cfs_error *err)
+{
+    file source = {0};
+    sst_facts facts = {.number = number};
+    const index_block *root;
+    cfs_status status =
+        file_open(pool->dir, file_numbered(number, SST_SUFFIX), FILE_READ, &source, err);
+    if (status == CFS_OK)
+        status = file_size(&source, &facts.bytes, err);
+    file_close(&source);
+    *out = (labelled_file){.sorted = sst_new(pool, &facts)};
+    if (!out->sorted)
+        return fail_no_memory(err);
+    if (status == CFS_OK)
+        status = sst_root(out->sorted, &root, err);
+    if (status != CFS_OK)
+        return status == CFS_CORRUPT || status == CFS_IO ? CFS_OK : status;
+    decoder in = {.rest = root->appendix};
+    sst_label label = {.table_id = decode_at_most(&in, INT32_MAX)};
+    label.family_id = decode_at_most(&in, INT32_MAX);
+    label.table = decode_counted(&in);
+    label.family = decode_counted(&in);
+    label.settings = decode_counted(&in);
+    label.sealed_at = (int64_t)decode_varint(&in);
+    if (!in.failed && label.family.len <= CFS_MAX_NAME &&
+        label.table.len < sizeof(((view *)0)->name))
+        out->label = label;
+    return CFS_OK;
+}
+
+static int oldest_first(const void *a, const void *b)
+{
+    const labelled_file *left = a, *right = b;
+    if (left->label.sealed_at != right->label.sealed_at)
+        return left->label.sealed_at < right->label.sealed_at ? -1 : 1;
+    return order_u64(&left->sorted->facts.number, &right->sorted->facts.number);
+}
+
+static view *find_table(const image *contents, uint64_t id, const char *name)
+{
+    for (size_t i = 0; i < image_table_count(contents); i++)
+        if (name ? strcmp(image_table_at(contents, i)->name, name) == 0
+                 : image_table_at(contents, i)->id == id)
+            return image_table_at(contents, i);
+    return NULL;
+}
+
+static cfs_status add_table(image *contents, uint64_t id, cfs_bytes name, view **out,
+                            cfs_error *err)
+{
+    *out = buffer_room(&contents->views, sizeof(view *)) ? view_new(id) : NULL;
+    if (!*out)
+        return fail_no_memory(err);
+    buffer_push_pointer(&contents->views, *out);
+    bytes_copy((*out)->name, name);
+    (*out)->settings = settings_for_table();
+    (*out)->settings.open = true;
+    return view_add_region(*out, id, (cfs_bytes){0}, err);
+}
+
+/* With `id` 0, a new one is made. */
+static cfs_status add_orphans(image *contents, uint32_t id, const char *name, view **table,
+                              view_family **out, cfs_error *err)
+{
+    cfs_family settings = settings_for_family(bytes_of(name), true);
+    *table = find_table(contents, 0, ORPHANS);
+    if (!*table)
+        TRY(add_table(contents, contents->counters.next_id++, BYTES(ORPHANS), table, err));
+    return view_add_family(*table, id ? id : (uint32_t)contents->counters.next_id++, &settings, out,
+                           err);
+}
+
+cfs_status salvage_adopt(backup *self, uint32_t family_id, cfs_error *err)
+{
+    for (size_t i = 0; i < image_table_count(&self->contents); i++)
+        if (view_find_family_id(image_table_at(&self->contents, i), family_id))
+            return CFS_OK;
+    char name[32];
+    snprintf(name, sizeof name, "log%" PRIu32, family_id);
+    backup_report(
+        self->inspection,
+        "the log has writes to an unknown family; they are in the family %s of table " ORPHANS,
+        name);
+    return add_orphans(&self->contents, family_id, name, &(view *){NULL}, &(view_family *){NULL},
+                       err);
+}
+
+/* A later file has the later name and settings. A family that was made anew,
+ * as by truncate, has a higher id; *out is NULL for the files of an earlier one. */
+static cfs_status find_home(image *contents, const sst_label *label, view **table,
+                            view_family **out, cfs_error *err)
+{
+    cfs_family settings = settings_for_family(label->family, false);
+    TRY(settings_parse_family(&settings, label->settings, err));
+    *table = find_table(contents, label->table_id, NULL);
+    if (!*table)
+        TRY(add_table(contents, label->table_id, label->table, table, err));
+    *bytes_copy((*table)->name, label->table) = '\0';
+    *out = view_find_family(*table, label->family);
+    if (*out && (*out)->id == label->family_id) {
+        (*out)->settings = settings;
+    } else if (*out && (*out)->id > label->family_id) {
+        *out = NULL;
+    } else {
+        if (*out)
+            view_remove_family(*table, *out);
+        TRY(view_add_family(*table, (uint32_t)label->family_id, &settings, out, err));
+    }
+    return CFS_OK;
+}
+
+static cfs_status add_file(backup *self, const labelled_file *next, cfs_error *err)
+{
+    uint64_t number = next->sorted->facts.number;
+    view *table;
+    view_family *family;
+    slice *rescued;
+    if (next->label.table_id) {
+        TRY(find_home(&self->contents, &next->label, &table, &family, err));
+    } else {
+        char name[32];
+        snprintf(name, sizeof name, "file%" PRIu64, number);
+        backup_report(self->inspection,
+                      "%s has lost its label; its cells are in the family %s of table " ORPHANS,
+                      file_numbered(number, SST_SUFFIX).text, name);
+        TRY(add_orphans(&self->contents, 0, name, &table, &family, err));
+    }
+    if (!family)
+        return CFS_OK;
+    TRY(backup_rescue(self, number, (cfs_range){0}, &family->settings,
+                      (sst_label){table->id, family->id, bytes_of(table->name),
+                                  .sealed_at = next->label.sealed_at},
+                      &rescued, err));
+    cfs_status status = rescued ? view_add_slice(family, rescued, err) : CFS_OK;
+    slice_release(rescued);
+    return status;
+}
+
+cfs_status salvage_rebuild(backup *self, sst_pool *source_pool, cfs_error *err)
+{
+    cfs_buffer numbers = {0}, found = {0};
+    cfs_error cause = *err;
+    /* New ids stay clear of those in the labels and the log. */
+    self->contents.counters = (catalog_counters){.next_id = INT32_MAX / 2};
+    self->pool.next_number = 1;
+    cfs_status status = directory_numbers(self->source, SST_SUFFIX, &numbers, err);
+    size_t count = BUFFER_COUNT(&numbers, uint64_t);
+    buffer_resize(&found, count * sizeof(labelled_file));
+    if (status == CFS_OK)
+        status = buffer_status(&found, err);
+    if (status == CFS_OK && count == 0 && cause.status == CFS_INVALID) { /* It never was a store. */
+        *err = cause;
+        status = CFS_INVALID;
+    }
+    if (status == CFS_OK)
+        backup_report(
+            self->inspection,
+            "the catalog is lost, so the tables are rebuilt from their files: snapshots, regions "
+            "and table settings are gone, and what only a snapshot held is back in its table");
+    labelled_file *files = BUFFER_ITEMS(&found, labelled_file);
+    size_t read = 0;
+    for (; read < count && status == CFS_OK; read++)
+        status = read_label(source_pool, BUFFER_ITEMS(&numbers, uint64_t)[read], &files[read], err);
+    if (status == CFS_OK && count)
+        qsort(files, count, sizeof *files, oldest_first);
+    for (size_t i = 0; i < read; i++) {
+        if (status == CFS_OK)
+            status = add_file(self, &files[i], err);
+        sst_release(files[i].sorted);
+    }
+    cfs_buffer_free(&numbers);
+    cfs_buffer_free(&found);
+    return status;
+}
+
+static void need_namespace(image *contents, cfs_bytes space)
+{
+    for (cfs_bytes rest = buffer_bytes(&contents->namespaces), known;
+         bytes_cut(&rest, '\0', &known);)
+        if (bytes_equal(known, space))
+            return;
+    buffer_add(&contents->namespaces, space);
+    buffer_add_byte(&contents->namespaces, 0);
+}
+
+/* Of two tables that had one name in turn, the later keeps it. */
+static void make_name_unique(const image *contents, view *table)
+{
+    for (size_t i = 0; i < image_table_count(contents); i++) {
+        const view *other = image_table_at(contents, i);
+        if (other->id > table->id && strcmp(other->name, table->name) == 0)
+            snprintf(table->name, sizeof table->name, ORPHANS "-%" PRIu64, table->id);
+    }
+}
+
+cfs_status salvage_seal(backup *self, cfs_error *err)
+{
+    image *contents = &self->contents;
+    cfs_family hidden = settings_for_family(BYTES(CFS_HIDDEN_FAMILY), false);
+    need_namespace(contents, BYTES(DEFAULT_NAMESPACE));
+    for (size_t i = 0; i < image_table_count(contents); i++) {
+        view *table = image_table_at(contents, i);
+        make_name_unique(contents, table);
+        if (!view_is_snapshot(table))
+            need_namespace(contents, names_split_table(table->name).space);
+        if (!view_find_family(table, BYTES(CFS_HIDDEN_FAMILY)))
+            TRY(view_add_family(table, (uint32_t)contents->counters.next_id++, &hidden,
+                                &(view_family *){NULL}, err));
+        TRY(view_seal(table, err));
+    }
+    return buffer_status(&contents->namespaces, err);
+}

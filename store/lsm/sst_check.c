@@ -1,0 +1,208 @@
+#include "store/lsm/sst_check.h"
+
+#include "store/base/delay.h"
+#include "store/lsm/sst_cursor.h"
+
+enum { SECTOR_BYTES = 4096, CHUNK_BYTES = 1 << 20 };
+
+/* A file with a pool of its own, which removes nothing. */
+typedef struct {
+    sst_pool pool;
+    sst *sorted;
+    sst_window window;
+} private_file;
+
+static cfs_status open_private(private_file *self, const directory *dir, const sst_facts *facts,
+                               cfs_error *err)
+{
+    sst_pool_init(&self->pool, dir, NULL);
+    self->pool.keep_files = true;
+    self->window = (sst_window){0};
+    self->sorted = sst_new(&self->pool, facts);
+    return self->sorted ? CFS_OK : fail_no_memory(err);
+}
+
+static void close_private(private_file *self)
+{
+    sst_release(self->sorted);
+    cfs_buffer_free(&self->window.bytes);
+    sst_pool_destroy(&self->pool);
+}
+
+static cfs_status verify_frame(private_file *self, const block_type *type, frame_place place,
+                               cfs_error *err)
+{
+    cache_item *item;
+    TRY(sst_load(self->sorted, type, place, CACHE_BYPASS, &self->window, NULL, &item, err));
+    cfs_status status = CFS_OK;
+    if (type == &index_block_type) {
+        const index_block *section = (const index_block *)item;
+        for (uint32_t i = 0; i < section->keys.count && status == CFS_OK; i++)
+            status = verify_frame(self, &data_block_type, block_child_place(section, i), err);
+    } else if (type == &data_block_type) {
+        const data_block *block = (const data_block *)item;
+        for (uint32_t i = 0; i < block->page_count && status == CFS_OK; i++)
+            status = verify_frame(self, &value_page_type, block_page_place(block, i), err);
+    }
+    cache_release(item);
+    return status;
+}
+
+static cfs_status verify(private_file *self, cfs_error *err)
+{
+    const index_block *root;
+    uint64_t size = 0;
+    TRY(sst_root(self->sorted, &root, err));
+    TRY(file_size(&self->sorted->descriptor, &size, err));
+    if (size != self->sorted->facts.bytes)
+        return sst_damaged(self->sorted, self->sorted->facts.bytes, "more follows its end", err);
+    for (uint32_t i = 0; i < root->keys.count; i++) {
+        TRY(verify_frame(self, &index_block_type, block_child_place(root, i), err));
+        TRY(delay_check(err));
+    }
+    return CFS_OK;
+}
+
+cfs_status sst_verify(const directory *dir, const sst_facts *facts, cfs_error *err)
+{
+    private_file source;
+    cfs_status status = open_private(&source, dir, facts, err);
+    if (status == CFS_OK)
+        status = verify(&source, err);
+    close_private(&source);
+    return status;
+}
+
+/* What cannot be read is left as zeros. */
+static cfs_status read_what_can_be(const directory *dir, uint64_t number, cfs_buffer *out,
+                                   cfs_error *err)
+{
+    file source = {0};
+    uint64_t size = 0;
+    if (file_open(dir, file_numbered(number, SST_SUFFIX), FILE_READ, &source, err) == CFS_OK)
+        file_size(&source, &size, err);
+    buffer_resize(out, size);
+    for (size_t at = 0; at < out->len; at += CHUNK_BYTES) {
+        size_t end = MIN(at + CHUNK_BYTES, out->len);
+        if (file_read(&source, at, out->ptr + at, end - at, err) == CFS_OK)
+            continue;
+        for (size_t sector = at; sector < end; sector += SECTOR_BYTES)
+            file_read(&source, sector, out->ptr + sector, MIN(SECTOR_BYTES, end - sector), err);
+    }
+    file_close(&source);
+    return buffer_status(out, err);
+}
+
+typedef struct {
+    cfs_range rows;
+    sst_writer *writer;
+    sst_loss *loss;
+    bool is_losing;            /* Since the last record saved, */
+    cfs_buffer row, qualifier; /* which had this key. */
+    record_key last;
+} rescuer;
+
+static void begin_loss(rescuer *self, cfs_bytes from)
+{
+    if (!self->loss->any)
+        buffer_set(&self->loss->first_row, from);
+    self->loss->any = true;
+}
+
+static cfs_status rescue_record(rescuer *self, cursor *source, cfs_error *err)
+{
+    record saved = source->at;
+    if (bytes_compare(saved.key.row, self->rows.start) < 0) {
+        self->is_losing = false;
+        return CFS_OK;
+    }
+    if (self->is_losing) {
+        begin_loss(self, self->last.row);
+        buffer_set(&self->loss->last_row, saved.key.row);
+    }
+    self->is_losing = false;
+    if (!range_is_before(saved.key.row, self->rows.stop))
+        return CFS_END;
+    cfs_status status = cursor_load_value(source, err);
+    if (sst_is_unsound(status)) {
+        begin_loss(self, saved.key.row);
+        buffer_set(&self->loss->last_row, saved.key.row);
+        return CFS_OK;
+    }
+    TRY(status);
+    saved.value = source->at.value;
+    saved.flags &= ~(unsigned)FLAG_SHARED;
+    saved.sequence = UINT64_MAX - saved.sequence; /* Its age again. */
+    TRY(sst_writer_add(self->writer, &saved,
+                       self->last.row.len
+                           ? MAX(gap_of(key_compare(&self->last, &saved.key)), OTHER_VERSION)
+                           : OTHER_ROW,
+                       err));
+    buffer_set(&self->row, saved.key.row);
+    buffer_set(&self->qualifier, saved.key.qualifier);
+    self->last = saved.key;
+    self->last.row = buffer_bytes(&self->row);
+    self->last.qualifier = buffer_bytes(&self->qualifier);
+    return self->row.failed || self->qualifier.failed ? fail_no_memory(err) : CFS_OK;
+}
+
+/* Frames follow each other, so a block whose pages start past `sound_end` comes after a hole. */
+static cfs_status rescue_block(rescuer *self, sst_cursor *source, frame_place place,
+                               uint64_t sound_end, cfs_error *err)
+{
+    uint32_t count;
+    cfs_status status = sst_cursor_enter_block(source, place, &count, err);
+    self->is_losing |=
+        status != CFS_OK || packed_rising_at(&source->block->page_offsets, 0) != sound_end;
+    if (status != CFS_OK)
+        return sst_is_unsound(status) ? CFS_OK : status;
+    for (uint32_t i = 0; i < count; i++) {
+        if (i > 0)
+            TRY(source->base.calls->next(&source->base, err));
+        TRY(rescue_record(self, &source->base, err));
+    }
+    return delay_check(err);
+}
+
+static cfs_status rescue_blocks(rescuer *self, sst *sorted, cfs_bytes contents, cfs_error *err)
+{
+    sst_cursor source;
+    sst_cursor_init(&source, &(slice){.sorted = sorted},
+                    (sst_cursor_options){UINT64_MAX, CACHE_BYPASS, false});
+    cfs_status status = CFS_OK;
+    uint64_t sound_end = 0;
+    for (size_t end = 0; end <= contents.len && status == CFS_OK; end++) {
+        frame_place place;
+        if (frame_ends(bytes_first(contents, end), FRAME_KEYS, sorted->facts.number, &place))
+            status = rescue_block(self, &source, place, sound_end, err);
+        else if (frame_ends(bytes_first(contents, end), FRAME_INDEX, sorted->facts.number, &place))
+            self->is_losing |= place.offset != sound_end;
+        else
+            continue;
+        sound_end = end;
+    }
+    source.base.calls->close(&source.base);
+    if (status == CFS_OK && (self->is_losing || sound_end + SST_FOOTER_BYTES != contents.len)) {
+        begin_loss(self, self->last.row);
+        self->loss->last_row.len = 0;
+    }
+    return ok_at_end(status);
+}
+
+cfs_status sst_rescue(const directory *dir, uint64_t number, cfs_range rows, sst_writer *writer,
+                      sst_loss *loss, cfs_error *err)
+{
+    rescuer self = {rows, writer, .loss = loss};
+    private_file source;
+    cfs_buffer contents = {0};
+    TRY(read_what_can_be(dir, number, &contents, err));
+    cfs_status status =
+        open_private(&source, dir, &(sst_facts){number, .bytes = contents.len}, err);
+    if (status == CFS_OK)
+        status = rescue_blocks(&self, source.sorted, buffer_bytes(&contents), err);
+    close_private(&source);
+    cfs_buffer_free(&contents);
+    cfs_buffer_free(&self.row);
+    cfs_buffer_free(&self.qualifier);
+    return status;
+}

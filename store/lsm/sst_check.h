@@ -1,0 +1,27 @@
+/* Checking a sorted file, and saving what is sound in a damaged one. Both read
+ * the disk afresh, and leave the cache alone. Threads: any. */
+#ifndef CFS_LSM_SST_CHECK_H
+#define CFS_LSM_SST_CHECK_H
+
+#include "store/lsm/sst_writer.h"
+
+/* Reads every byte. */
+cfs_status sst_verify(const directory *dir, const sst_facts *facts, cfs_error *err);
+
+/* Whether a failure says that a file is unsound, rather than that we could not go on. */
+static inline bool sst_is_unsound(cfs_status status)
+{
+    return status == CFS_CORRUPT || status == CFS_IO;
+}
+
+/* The rows among which records were lost; an empty key is an open end. Free both. */
+typedef struct {
+    bool any;
+    cfs_buffer first_row, last_row;
+} sst_loss;
+
+/* Gives `writer` the records within `rows` whose frames are sound, without using the index. */
+cfs_status sst_rescue(const directory *dir, uint64_t number, cfs_range rows, sst_writer *writer,
+                      sst_loss *loss, cfs_error *err);
+
+#endif

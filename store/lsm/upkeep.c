@@ -1,0 +1,119 @@
+#include "store/lsm/upkeep.h"
+
+#include "store/base/delay.h"
+#include "store/lsm/compaction.h"
+#include "store/lsm/compaction_policy.h"
+#include "store/lsm/regions.h"
+
+enum { RETRY_MS = 5000, SHORTEST_REST_MS = 500, LONGEST_REST_MS = 16000 };
+
+typedef enum { CHORE_MERGE, CHORE_SPLIT, CHORE_DROP } chore_kind;
+
+typedef struct {
+    table_state *table;
+    chore_kind kind;
+    size_t urgency;
+} chore;
+
+static bool may_start(const table_state *table, int64_t now_us)
+{
+    return table->claim != CLAIM_CALLER && !table->claim_wanted && table->retry_at_us <= now_us;
+}
+
+static bool any_stack_reaches(const lsm *store, size_t height)
+{
+    int64_t now_us = delay_clock_us();
+    for (size_t i = 0; i < state_table_count(store); i++) {
+        const table_state *table = state_table_at(store, i);
+        if (view_is_snapshot(table->view) || !table->view->settings.compaction_enabled ||
+            !may_start(table, now_us))
+            continue;
+        for (size_t j = 0; j < view_family_count(table->view); j++)
+            if (view_family_at(table->view, j)->tallest_stack >= height)
+                return true;
+    }
+    return false;
+}
+
+void upkeep_before_close(lsm *store)
+{
+    pthread_mutex_lock(&store->lock);
+    while (any_stack_reaches(store, COMPACTION_STALL_FILES / 2 + 1))
+        pthread_cond_wait(&store->changed, &store->lock);
+    pthread_mutex_unlock(&store->lock);
+}
+
+bool upkeep_is_far_behind(const lsm *store)
+{
+    return any_stack_reaches(store, COMPACTION_STALL_FILES);
+}
+
+/* Drops and splits rewrite nothing, so they go first. */
+static chore chore_of(table_state *table, int64_t now)
+{
+    const view *current = table->view;
+    compaction_plan plan = {0};
+    if (view_is_snapshot(current))
+        return (chore){table, CHORE_DROP, current->snapshot.expires_at <= now ? SIZE_MAX : 0};
+    if (regions_any_is_oversized(current))
+        return (chore){table, CHORE_SPLIT, SIZE_MAX};
+    if (current->settings.compaction_enabled)
+        compaction_plan_table(current, now, &plan);
+    return (chore){table, CHORE_MERGE, plan.height};
+}
+
+static chore most_urgent(const lsm *store)
+{
+    int64_t now_us = delay_clock_us(), now = store->env->now_ms();
+    chore chosen = {0};
+    for (size_t i = 0; i < state_table_count(store); i++) {
+        table_state *table = state_table_at(store, i);
+        chore due = may_start(table, now_us) ? chore_of(table, now) : (chore){0};
+        if (due.urgency > chosen.urgency)
+            chosen = due;
+    }
+    return chosen;
+}
+
+static cfs_status perform(lsm *store, chore due, cfs_error *err)
+{
+    if (due.kind == CHORE_MERGE)
+        return compaction_step(store, due.table, true, err);
+    edit change;
+    edit_begin(store, &change);
+    return edit_end(&change,
+                    due.kind == CHORE_SPLIT ? regions_split_oversized(&change, due.table, err)
+                                            : edit_drop_table(&change, due.table, err),
+                    err);
+}
+
+void *upkeep_run(void *argument)
+{
+    lsm *store = argument;
+    pthread_mutex_lock(&store->lock);
+    for (int rest_ms = SHORTEST_REST_MS; !store->closing;) {
+        chore due = most_urgent(store);
+        if (!due.table) { /* Time alone makes some due. */
+            uint64_t flushes = store->flushes_done;
+            delay_wait(&store->changed, &store->lock, rest_ms);
+            rest_ms = flushes == store->flushes_done ? MIN(2 * rest_ms, LONGEST_REST_MS)
+                                                     : SHORTEST_REST_MS;
+            continue;
+        }
+        rest_ms = SHORTEST_REST_MS;
+        due.table->claim = CLAIM_BACKGROUND;
+        pthread_mutex_unlock(&store->lock);
+        cfs_error err;
+        cfs_status status = perform(store, due, &err);
+        if (status != CFS_OK && status != CFS_END && status != CFS_INTERRUPTED) {
+            pthread_mutex_lock(&store->lock);
+            store->background_error = err;
+            due.table->retry_at_us = delay_clock_us() + RETRY_MS * 1000L;
+            pthread_mutex_unlock(&store->lock);
+        }
+        state_unclaim(store, due.table);
+        pthread_mutex_lock(&store->lock);
+    }
+    pthread_mutex_unlock(&store->lock);
+    return NULL;
+}

@@ -153,9 +153,10 @@ cfs_status admin_change(lsm *store, table_state *table, admin_editor *fill_in, c
     return status;
 }
 
-/* Appends the names of the families that the command would loosen. */
+/* Appends the names of the families that the command would loosen, and tells
+ * whether any would count its versions differently. */
 static cfs_status find_loosened(lsm *store, const cfs_command *command, table_state *table,
-                                cfs_buffer *names, cfs_error *err)
+                                cfs_buffer *names, bool *any_recounts, cfs_error *err)
 {
     edit trial;
     view *changed;
@@ -170,6 +171,7 @@ static cfs_status find_loosened(lsm *store, const cfs_command *command, table_st
         bool recounts = before->versions != after->versions ||
                         before->min_versions != after->min_versions ||
                         before->ttl_seconds != after->ttl_seconds;
+        *any_recounts |= recounts;
         if (visibility_loosens(before, after) ||
             (recounts && (old->has_ttls || table->has_new_ttls)))
             buffer_add(names, bytes_at(old->settings.name, old->name_len + 1));
@@ -184,7 +186,11 @@ static cfs_status rewrite_loosened(lsm *store, const cfs_command *command, table
 {
     cfs_buffer names = {0};
     state_pause(store, table);
-    cfs_status status = find_loosened(store, command, table, &names, err);
+    bool recounts = false;
+    cfs_status status = find_loosened(store, command, table, &names, &recounts, err);
+    /* Else a compaction would count a version that a delete in memory has removed. */
+    if (status == CFS_OK && recounts)
+        status = flush_table(store, table, err);
     for (cfs_bytes rest = buffer_bytes(&names), name;
          status == CFS_OK && bytes_cut(&rest, '\0', &name);)
         status = compaction_major(store, table, name, false, err);

@@ -118,23 +118,27 @@ void fuzz_write_file(file_name name, cfs_bytes contents)
     file_close(&out);
 }
 
+static bool ends_in_frame(cfs_bytes start_of_file, uint64_t number, frame_place *place)
+{
+    for (frame_kind kind = FRAME_VALUES; kind <= FRAME_INDEX; kind++)
+        if (frame_ends(start_of_file, kind, number, place))
+            return true;
+    return false;
+}
+
 static void find_frames(cfs_bytes image, uint64_t number, cfs_buffer *frames)
 {
-    for (size_t start = 0, end = FRAME_TRAILER_BYTES, raw_size; end <= image.len; end++) {
-        cfs_bytes frame = bytes_at(image.ptr + start, end - start);
-        if (load_u32(image.ptr + end - FRAME_TRAILER_BYTES) <= UINT16_MAX &&
-            frame_check(frame, number, start, &raw_size)) {
-            BUFFER_PUSH(frames, frame_place, {start, frame.len});
-            start = end;
-        }
-    }
+    frame_place place;
+    for (size_t end = FRAME_TRAILER_BYTES; end <= image.len; end++)
+        if (ends_in_frame(bytes_first(image, end), number, &place))
+            BUFFER_PUSH(frames, frame_place, place);
 }
 
 void fuzz_overwrite(cfs_buffer *image, uint64_t number, cfs_bytes edits)
 {
     cfs_buffer frames = {0};
     find_frames(buffer_bytes(image), number, &frames);
-    size_t count = BUFFER_COUNT(&frames, frame_place), raw_size;
+    size_t count = BUFFER_COUNT(&frames, frame_place);
     CHECK(count > 0);
     while (edits.len) {
         frame_place place =
@@ -145,8 +149,8 @@ void fuzz_overwrite(cfs_buffer *image, uint64_t number, cfs_bytes edits)
         store_u64(frame + covered, hash_mix(hash_bytes(bytes_at(frame, covered), 0),
                                             hash_mix(number, place.offset)));
         /* Were the checksum to change, the targets would otherwise go blind unnoticed. */
-        CHECK(frame_check(bytes_at(frame, place.size), number, place.offset, &raw_size) ||
-              raw_size > FRAME_MAX_BYTES);
+        CHECK(at >= place.size - FRAME_TRAILER_BYTES ||
+              ends_in_frame(bytes_at(image->ptr, place.offset + place.size), number, &place));
     }
     cfs_buffer_free(&frames);
 }

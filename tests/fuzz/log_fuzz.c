@@ -20,8 +20,7 @@ typedef struct {
 } log_builder;
 
 typedef struct {
-    memtable *table;
-    uint64_t sequence;
+    log_replay into;
     size_t records;
     bool is_refused;
 } replay_state;
@@ -74,8 +73,7 @@ static cfs_status replay_record(void *context, cfs_bytes payload, cfs_error *err
 {
     replay_state *state = context;
     uint8_t *copy = fuzz_copy(payload);
-    cfs_status status =
-        log_entry_replay(bytes_at(copy, payload.len), state->table, &state->sequence, err);
+    cfs_status status = log_entry_replay(bytes_at(copy, payload.len), &state->into, err);
     free(copy);
     state->records++;
     state->is_refused |= status != CFS_OK;
@@ -86,11 +84,12 @@ static void replay(const log_builder *log)
 {
     cache *budget = cache_new(BUDGET_BYTES);
     CHECK(budget);
-    replay_state state = {.table = memtable_new(budget, BUDGET_BYTES / 16, MEMTABLE_FIRST_SEQUENCE),
-                          .sequence = MEMTABLE_FIRST_SEQUENCE};
-    CHECK(state.table);
+    replay_state state = {.into = {memtable_new(budget, BUDGET_BYTES / 16, MEMTABLE_FIRST_SEQUENCE),
+                                   MEMTABLE_FIRST_SEQUENCE, 0}};
+    CHECK(state.into.records);
     uint64_t next;
-    if (WORKS(wal_replay(fuzz_directory(), FIRST_POSITION, replay_record, &state, &next, &fault)))
+    if (WORKS(wal_replay(fuzz_directory(), FIRST_POSITION, replay_record, &state, NULL, &next,
+                         &fault)))
         CHECK(next == FIRST_POSITION || next > log->starts[log->last] + log->segment.len);
     else
         CHECK(fault.status == CFS_CORRUPT && (log->is_harmed || state.is_refused));
@@ -98,10 +97,10 @@ static void replay(const log_builder *log)
 
     for (uint32_t family = 0; family < FAMILIES_READ; family++) {
         memtable_cursor reader;
-        memtable_cursor_init(&reader, state.table, family, state.sequence);
+        memtable_cursor_init(&reader, state.into.records, family, state.into.sequence);
         fuzz_walk(&reader.base);
     }
-    memtable_release(state.table);
+    memtable_release(state.into.records);
     cache_free(budget);
 }
 

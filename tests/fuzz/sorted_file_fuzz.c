@@ -64,10 +64,12 @@ static void make_sound_file(sst_pool *pool, cfs_bytes line, uint8_t options, cfs
 {
     record records[MAX_RECORDS];
     size_t count = make_records(line, records);
-    cfs_family family = {.compression = options % 3, .bloom = CFS_BLOOM_ROW, .block_bytes = 256};
+    cfs_family family = {.compression = options % 3,
+                         .bloom = options & 32 ? CFS_BLOOM_ROWCOL : CFS_BLOOM_ROW,
+                         .block_bytes = 256};
     sst_writer *writer;
     slice *part;
-    MUST(sst_writer_open(pool, &family, 0, &writer, &fault));
+    MUST(sst_writer_open(pool, &family, (sst_label){0}, &writer, &fault));
     for (size_t i = 0; i < count; i++) {
         key_gap gap = i ? gap_of(key_compare(&records[i - 1].key, &records[i].key)) : OTHER_ROW;
         MUST(sst_writer_add(writer, &records[i], gap, &fault));
@@ -80,10 +82,10 @@ static void make_sound_file(sst_pool *pool, cfs_bytes line, uint8_t options, cfs
     slice_release(part);
 }
 
-static frame_place add_frame(cfs_buffer *image, cfs_bytes raw)
+static frame_place add_frame(cfs_buffer *image, cfs_bytes raw, frame_kind kind)
 {
     size_t offset = image->len;
-    frame_encode(image, raw, CFS_COMPRESS_NONE, FILE_NUMBER, offset);
+    frame_encode(image, raw, CFS_COMPRESS_NONE, (frame_identity){kind, FILE_NUMBER, offset});
     return (frame_place){offset, image->len - offset};
 }
 
@@ -97,7 +99,8 @@ static frame_place add_index(cfs_buffer *image, frame_place child)
     packed_encode_rising(&raw, (number_run){&child.offset, 1, 1});
     packed_encode(&raw, (number_run){&child.size, 1, 1});
     encode_varint(&raw, 0);
-    frame_place place = add_frame(image, buffer_bytes(&raw));
+    encode_counted(&raw, (cfs_bytes){0});
+    frame_place place = add_frame(image, buffer_bytes(&raw), FRAME_INDEX);
     keys_builder_free(&keys);
     cfs_buffer_free(&raw);
     return place;
@@ -107,7 +110,7 @@ static frame_place add_index(cfs_buffer *image, frame_place child)
 static void add_block(cfs_buffer *image, cfs_bytes block, int level)
 {
     uint8_t footer[SST_FOOTER_BYTES];
-    frame_place place = add_frame(image, block);
+    frame_place place = add_frame(image, block, level == NEW_DATA_BLOCK ? FRAME_KEYS : FRAME_INDEX);
     for (; level < NEW_ROOT; level++)
         place = add_index(image, place);
     sst_encode_footer(footer, FILE_NUMBER, place);
@@ -120,9 +123,10 @@ static void read_slice(const slice *part, uint8_t options)
     cfs_buffer row = {0};
     bool may;
     sst_cursor_init(&reader, part,
-                    (sst_cursor_options){.use = options / 3 % 3, .reads_all_values = options & 64});
+                    (sst_cursor_options){.use = options / 3 % 4, .reads_all_values = options & 64});
     cfs_bytes sought = bytes_at(filler, 1 + options % 16);
-    if (WORKS(sst_cursor_may_hold(&reader, sought, bloom_hash_row(sought), &may, &fault)))
+    if (WORKS(
+            sst_cursor_may_hold(&reader, sought, bloom_hash_row(sought), &sought, 1, &may, &fault)))
         fuzz_walk(&reader.base);
     reader.base.calls->close(&reader.base);
     (void)WORKS(slice_middle(part, &row, &fault));

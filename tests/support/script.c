@@ -99,5 +99,6 @@ void script_free(script *self)
     model_free(&self->held.table);
     model_free(&self->next.table);
     cfs_buffer_free(&self->history);
+    model_free(&self->taken);
     free(self);
 }

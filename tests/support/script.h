@@ -13,6 +13,7 @@ typedef struct {
     workload work;
     contents held;
     contents next; /* A copy of `held`, which a step changes to what it should leave. */
+    model taken;   /* What the snapshot holds. */
     cfs_buffer history;
 } script;
 

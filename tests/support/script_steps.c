@@ -205,6 +205,28 @@ static cfs_status drop_other(script *self)
     return administer(self, CFS_DROP_TABLE, "u", NULL);
 }
 
+static cfs_status use_snapshot(script *self, cfs_verb verb)
+{
+    return EXPOSED(cfs_admin(self->store, &(cfs_command){verb, "t", .argument = "s"}, &err));
+}
+
+static cfs_status take_snapshot(script *self)
+{
+    model_copy(&self->taken, &self->next.table);
+    return use_snapshot(self, CFS_SNAPSHOT);
+}
+
+static cfs_status restore_snapshot(script *self)
+{
+    model_copy(&self->next.table, &self->taken);
+    return use_snapshot(self, CFS_RESTORE_SNAPSHOT);
+}
+
+static cfs_status drop_snapshot(script *self)
+{
+    return administer(self, CFS_DROP_TABLE, CFS_SNAPSHOTS ":s", NULL);
+}
+
 static cfs_status reopen(script *self)
 {
     TRY(close_store(self));
@@ -235,7 +257,10 @@ const script_step script_administration[] = {
     {"filtered read", read_filtered, PROMISES_NOTHING}, /* While the cache is cold. */
     {"merge", merge, PROMISES_NOTHING},
     {"drop the other", drop_other, PROMISES_ALL},
+    {"snapshot", take_snapshot, PROMISES_ALL},
     {"major compaction", compact_all, PROMISES_ALL},
+    {"restore the snapshot", restore_snapshot, PROMISES_ALL},
+    {"drop the snapshot", drop_snapshot, PROMISES_ALL},
     {"keep more versions", keep_more_versions, PROMISES_ALL},
 };
 const size_t script_administration_count = COUNT_OF(script_administration);

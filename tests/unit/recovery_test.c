@@ -49,6 +49,16 @@ static void unlogged_writes_survive_a_close(void **state)
     assert_string_equal(ALL(test), "r/f:a=v");
 }
 
+static void unlogged_writes_survive_a_crash_once_synced(void **state)
+{
+    fixture *test = *state;
+    OK(test_admin(test->store, CFS_CREATE_TABLE, "t", "f DURABILITY=SKIP_WAL"));
+    OK(test_put(test->store, "t", "r", "f:a", "v"));
+    OK(cfs_sync(test->store, &err));
+    fixture_crash(test);
+    assert_string_equal(ALL(test), "r/f:a=v");
+}
+
 static void a_logged_append_does_not_need_its_unlogged_base(void **state)
 {
     fixture *test = *state;
@@ -231,6 +241,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         STORE_TEST(each_durability_keeps_its_promise),
         STORE_TEST(unlogged_writes_survive_a_close),
+        STORE_TEST(unlogged_writes_survive_a_crash_once_synced),
         STORE_TEST(a_logged_append_does_not_need_its_unlogged_base),
         STORE_TEST(a_log_cut_anywhere_gives_a_prefix_of_whole_commits),
         STORE_TEST(rot_in_the_synced_log_is_refused),

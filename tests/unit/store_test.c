@@ -269,6 +269,48 @@ static void an_interrupted_scan_can_go_on(void **state)
     assert_true(interruptions > 0 && interruptions <= calls);
 }
 
+static void keeping_fewer_versions_spares_what_a_delete_uncovered(void **state)
+{
+    cfs_store *store = ((fixture *)*state)->store;
+    OK(test_admin(store, CFS_CREATE_TABLE, "t",
+                  "f:VERSIONS=ALL COMPACTION_MIN_FILES=2 COMPACTION_ENABLED=FALSE"));
+    OK(test_put(store, "t", "r", "f:", "old"));
+    OK(test_admin(store, CFS_FLUSH, "t", NULL));
+    OK(test_put(store, "t", "r", "f:", "new"));
+    OK(test_admin(store, CFS_FLUSH, "t", NULL));
+    OK(test_apply(store, "t", "r", "f:", &(cfs_op){.kind = CFS_DELETE_VERSION}));
+    OK(test_admin(store, CFS_ALTER_TABLE, "t", "f:VERSIONS=1"));
+    OK(test_admin(store, CFS_COMPACT, "t", NULL));
+    assert_string_equal(test_scan(store, (cfs_query){.table = "t"}), "r/f:=old");
+}
+
+static void a_queue_finds_what_is_put_before_its_front(void **state)
+{
+    enum { KEYS = 6000 };
+    cfs_store *store = ((fixture *)*state)->store;
+    random_source random = {test_first_seed()};
+    bool present[KEYS] = {0};
+    char row[16], wanted[32];
+    OK(test_admin(store, CFS_CREATE_TABLE, "t", "f DURABILITY=SKIP_WAL"));
+    for (size_t back = 0; back < KEYS; back++) {
+        size_t key = random_below(&random, 150) ? back : random_below(&random, back + 1), front = 0;
+        snprintf(row, sizeof row, "%05zu", key);
+        OK(test_put(store, "t", row, "f:", "v"));
+        for (present[key] = true; !present[front];)
+            front++;
+        snprintf(row, sizeof row, "%05zu", front);
+        snprintf(wanted, sizeof wanted, "%s/f:=v", row);
+        assert_string_equal(
+            test_scan(store,
+                      (cfs_query){.table = "t", .row_limit = 1, .with_hidden = back / 500 % 2}),
+            wanted);
+        if (back > 10) {
+            OK(test_apply(store, "t", row, "f:", &(cfs_op){.kind = CFS_DELETE_ROW}));
+            present[front] = false;
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -285,6 +327,8 @@ int main(void)
         STORE_TEST(a_refreshed_version_leaves_no_trace_and_pushes_out_no_other),
         STORE_TEST(limits_are_exact),
         STORE_TEST(an_interrupted_scan_can_go_on),
+        STORE_TEST(keeping_fewer_versions_spares_what_a_delete_uncovered),
+        STORE_TEST(a_queue_finds_what_is_put_before_its_front),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

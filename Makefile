@@ -3,7 +3,8 @@
 # make test    installs what is missing, and runs every test and `make lint`
 # make lint    checks the formatting, and runs the analysers
 # make format  rewrites the C sources as lint wants them
-# make bench-engine, bench-mount, bench-bulk   see docs/performance.md
+# make fuzz, soak   see docs/architecture.md
+# make bench-engine, bench-mount, bench-bulk, bench-scale   see docs/performance.md
 
 BUILD ?= build
 CFLAGS ?= -O3 -g -flto=auto -ffat-lto-objects
@@ -25,6 +26,7 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread
 STORE_LIBS = -lsqlite3 -llz4 -lzstd -ljansson -lunistring -lpcre2-8 -lgmp -lmd -lz -lresolv
 SANITIZED = BUILD=build/sanitized \
 	CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
+THREAD_CHECKED = BUILD=build/threads CFLAGS='-O1 -g -fsanitize=thread'
 
 STORE_SOURCES := $(wildcard store/*.c store/*/*.c)
 PROGRAM_SOURCES := $(wildcard fs/*.c tools/*.c)
@@ -73,7 +75,8 @@ test:
 	@tools/install-packages.sh $(TEST_PACKAGES)
 	@$(MAKE) $(JOBS) test-programs
 	@$(MAKE) $(JOBS) test-programs $(SANITIZED)
-	@MAKE='$(MAKE) $(JOBS)' tests/run.sh $(BUILD) build/sanitized
+	@$(MAKE) $(JOBS) all build/threads/tests/threads_test $(THREAD_CHECKED)
+	@MAKE='$(MAKE) $(JOBS)' tests/run.sh $(BUILD) build/sanitized build/threads
 
 # One stamp a source, so that lint runs in parallel and only on what changed.
 build/lint/%.ok: %.c .clang-tidy

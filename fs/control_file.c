@@ -201,6 +201,9 @@ void control_file_open(fuse_req_t request, node *opened, struct fuse_file_info *
                              .is_complete = !control_is_readable(named)};
     handle_register(&self->base, &calls, fs, opened);
     cfs_status status = place_of(fs, opened, &self->opened_at, &err);
+    if (status == CFS_OK && self->opened_at.in_snapshots && (info->flags & O_ACCMODE) != O_RDONLY &&
+        named->write != control_write_commands)
+        status = place_refuse_snapshot(&err);
     if (status == CFS_OK && named->report)
         status = result_report(fs, &self->opened_at, named->report, &self->report, &err);
     place_unpin(&self->opened_at);

@@ -315,6 +315,13 @@ cfs_status place_refuse_result(cfs_error *err)
                 ".keys lists the names");
 }
 
+cfs_status place_refuse_snapshot(cfs_error *err)
+{
+    return fail(
+        err, CFS_READ_ONLY,
+        "a snapshot can only be read; clone_snapshot makes a table of it, and rmdir drops it");
+}
+
 cfs_status place_mutate(filesystem *fs, const place *self, cfs_op *ops, size_t count,
                         cfs_error *err)
 {

@@ -61,6 +61,7 @@ cfs_query place_query(const place *self);
 /* CFS_READ_ONLY in a query's result. */
 cfs_status place_check_writable(const place *self, cfs_error *err);
 cfs_status place_refuse_result(cfs_error *err);
+cfs_status place_refuse_snapshot(cfs_error *err);
 /* Changes the place's row. */
 cfs_status place_mutate(filesystem *fs, const place *self, cfs_op *ops, size_t count,
                         cfs_error *err);

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs lint, and then the unit tests and the bats suites against each given build.
+# run.sh PLAIN SANITIZED THREAD_CHECKED: runs lint, every suite against the first two builds,
+# and those with the most threads against the third.
 # Ends with "N passed, N failed". Each suite's full output is kept in BUILD/logs.
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit 1
@@ -37,17 +38,24 @@ start_suite() {
 mkdir -p "$1/logs"
 run_suite "$1/logs/lint" lint sh -c "${MAKE:-make} lint && echo 'ok 1 lint'"
 
-for build in "$@"; do
+# start_suites BUILD SUITE...
+start_suites() {
+    local build=$1 suite name
     mkdir -p "$build/logs"
-    for source in tests/unit/*_test.c; do
-        name=$(basename "$source" .c)
-        start_suite "$build/logs/$name" "$build: $name" env CMOCKA_MESSAGE_OUTPUT=TAP "$build/tests/$name"
+    for suite in "${@:2}"; do
+        name=$(basename "$suite" .c)
+        if [[ $suite == *.c ]]; then
+            start_suite "$build/logs/$name" "$build: $name" env CMOCKA_MESSAGE_OUTPUT=TAP "$build/tests/$name"
+        else
+            start_suite "$build/logs/$name" "$build: $name" env CELLFS="$PWD/$build/cellfs" bats --tap "$suite"
+        fi
     done
-    for suite in tests/mount/*.bats; do
-        name=$(basename "$suite")
-        start_suite "$build/logs/$name" "$build: $name" env CELLFS="$PWD/$build/cellfs" bats --tap "$suite"
-    done
-done
+}
+
+start_suites "$1" tests/unit/*_test.c tests/mount/*.bats
+start_suites "$2" tests/unit/*_test.c tests/mount/*.bats
+start_suite "$1/logs/kill" "$1: kill" tests/soak/kill.py "$1/cellfs" 8
+start_suites "$3" tests/unit/threads_test.c tests/mount/{concurrency,regions,saves}.bats
 wait
 
 awk '{ passed += $1; failed += $2 } END { print passed " passed, " failed " failed"; exit failed > 0 }' \

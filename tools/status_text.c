@@ -137,8 +137,10 @@ static figure time_in(const json_t *object, const char *name)
     return shown;
 }
 
-static void print_quoted(cfs_buffer *out, const char *word)
+/* As one word of a shell. */
+static void print_mount(const json_t *status, cfs_buffer *out)
 {
+    const char *word = text_in(status, "mounted_at") ? text_in(status, "mounted_at") : "MOUNT";
     buffer_add_byte(out, '\'');
     for (; *word; word++)
         buffer_add(out, *word == '\'' ? BYTES("'\\''") : bytes_at(word, 1));
@@ -157,12 +159,16 @@ static void print_snapshots(const json_t *status, cfs_buffer *out)
                       time_in(snapshot, "taken_at").text);
         if (!json_object_get(snapshot, "expires_at"))
             continue;
-        buffer_printf(out, "    Kept until %s. To bring it back:\n    echo clone_snapshot %s %s > ",
-                      time_in(snapshot, "expires_at").text, name, table);
-        if (text_in(status, "mounted_at"))
-            print_quoted(out, text_in(status, "mounted_at"));
-        buffer_printf(out, "%s/" CFS_SNAPSHOTS "/%s/.ctl\n",
-                      text_in(status, "mounted_at") ? "" : "MOUNT", name);
+        buffer_printf(out, "    Kept until %s. To bring it back:\n    ",
+                      time_in(snapshot, "expires_at").text);
+        if (strchr(table, ':')) {
+            buffer_add_text(out, "mkdir -p ");
+            print_mount(status, out);
+            buffer_printf(out, "/%.*s; ", (int)strcspn(table, ":"), table);
+        }
+        buffer_printf(out, "echo clone_snapshot %s %s > ", name, table);
+        print_mount(status, out);
+        buffer_printf(out, "/" CFS_SNAPSHOTS "/%s/.ctl\n", name);
     }
 }
 

@@ -116,7 +116,8 @@ static cfs_status edit_for(edit *change, table_state *table, const void *context
     TRY(edit_table(change, table, &changed, err));
     switch (command->verb) {
     case CFS_RENAME_TABLE:
-        return name_table(change->store, changed, command->argument, err);
+        TRY(name_table(change->store, changed, command->argument, err));
+        return admin_rename_snapshots(change, table->view, changed, err);
     case CFS_DROP_FAMILY:
         return drop_family(changed, command->argument, err);
     case CFS_SPLIT:

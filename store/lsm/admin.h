@@ -22,6 +22,9 @@ cfs_status admin_edit_namespace(edit *change, const cfs_command *command, cfs_er
 /* In admin_snapshot.c. A snapshot holds what is in files, so flush first. */
 cfs_status admin_take_snapshot(edit *change, const table_state *table, const char *name,
                                cfs_error *err);
+/* Tells the snapshots of a table its new name. */
+cfs_status admin_rename_snapshots(edit *change, const view *old, const view *renamed,
+                                  cfs_error *err);
 /* For how long an open table promises that deletes can be undone; else 0. */
 int64_t admin_undo_ms(const view *table, bool only_of_files);
 /* Keeps that promise for a table that is about to go, by a snapshot that expires. */

@@ -55,6 +55,7 @@ cfs_status admin_edit_namespace(edit *change, const cfs_command *command, cfs_er
         view *changed;
         TRY(edit_table(change, table, &changed, err));
         view_set_name(changed, renamed, name.name);
+        TRY(admin_rename_snapshots(change, table->view, changed, err));
     }
     relist(change, space, renamed);
     return CFS_OK;

@@ -63,6 +63,21 @@ cfs_status admin_take_snapshot(edit *change, const table_state *table, const cha
     return take(change, table->view, name, &taken, err);
 }
 
+cfs_status admin_rename_snapshots(edit *change, const view *old, const view *renamed,
+                                  cfs_error *err)
+{
+    for (size_t i = 0; i < state_table_count(change->store); i++) {
+        table_state *other = state_table_at(change->store, i);
+        view *changed;
+        /* One that is older than the table is of a namesake. */
+        if (other->view->id < old->id || strcmp(other->view->snapshot.table, old->name) != 0)
+            continue;
+        TRY(edit_table(change, other, &changed, err));
+        memcpy(changed->snapshot.table, renamed->name, sizeof renamed->name);
+    }
+    return CFS_OK;
+}
+
 int64_t admin_undo_ms(const view *table, bool only_of_files)
 {
     int64_t longest = 0;

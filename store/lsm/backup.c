@@ -97,19 +97,20 @@ static cfs_status copy_file(backup *self, const sst_facts *facts, cfs_error *err
     return status == CFS_OK ? sst_verify(&self->dir, facts, err) : status;
 }
 
-cfs_status backup_rescue(backup *self, uint64_t number, cfs_range rows, const cfs_family *family,
-                         sst_label label, slice **out, cfs_error *err)
+cfs_status backup_rescue(backup *self, const sst_facts *facts, cfs_range rows,
+                         const cfs_family *family, sst_label label, slice **out, cfs_error *err)
 {
     sst_writer *writer;
     sst_loss loss = {0};
     *out = NULL;
     cfs_status status = sst_writer_open(&self->pool, family, label, &writer, err);
     if (status == CFS_OK)
-        status = sst_rescue(self->source, number, rows, writer, &loss, err);
+        status = sst_rescue(self->source, facts->number, rows, writer, &loss, err);
     if (status == CFS_OK)
         status = sst_writer_finish(writer, out, err);
     sst_writer_close(writer);
-    if (status == CFS_OK && loss.any)
+    if (status == CFS_OK && loss.any &&
+        (facts->records == 0 || loss.records_saved < facts->records))
         backup_report(
             self->inspection,
             "table %s, family %s: rows from '%s' to '%s' may lack cells, or show older or deleted "
@@ -134,7 +135,7 @@ static cfs_status replace_damaged(backup *self, const view *old, view *table, co
             slice *rescued;
             if (all.slices[j]->sorted != damaged)
                 continue;
-            TRY(backup_rescue(self, damaged->facts.number, all.slices[j]->rows, &family->settings,
+            TRY(backup_rescue(self, &damaged->facts, all.slices[j]->rows, &family->settings,
                               (sst_label){old->id, family->id, bytes_of(old->name),
                                           .sealed_at = damaged->facts.sealed_at},
                               &rescued, err));

@@ -22,9 +22,10 @@ cfs_status backup_begin(backup *self, const directory *source, const char *path,
                         cfs_inspection *inspection, cfs_error *err);
 /* Copies the files of `contents`, and puts what is sound in place of damaged ones. */
 cfs_status backup_files(backup *self, cfs_error *err);
-/* Writes what is sound in the source's file to a new one; NULL if that is nothing. */
-cfs_status backup_rescue(backup *self, uint64_t number, cfs_range rows, const cfs_family *family,
-                         sst_label label, slice **out, cfs_error *err);
+/* Writes what is sound in the source's file to a new one; NULL if that is nothing.
+ * Of `facts` it needs the number; a count of records makes its report exact. */
+cfs_status backup_rescue(backup *self, const sst_facts *facts, cfs_range rows,
+                         const cfs_family *family, sst_label label, slice **out, cfs_error *err);
 /* Saves the catalog if `status` is CFS_OK, and else removes what was made. */
 cfs_status backup_end(backup *self, cfs_status status, cfs_error *err);
 

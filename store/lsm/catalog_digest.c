@@ -64,6 +64,13 @@ void digest_verify(catalog *self)
 
 cfs_status catalog_verify(catalog *self, cfs_error *err)
 {
+    int has_moved = 0;
+    sqlite3_file_control(self->db, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    if (has_moved)
+        return fail(err, CFS_CORRUPT,
+                    "%s/" CATALOG_FILE
+                    " has been removed or replaced; make a backup now, while the store is open",
+                    self->dir->path);
     sqlite3_db_release_memory(self->db);
     for (sqlite3_stmt *row = sql_query(self, "PRAGMA integrity_check(1)", ""); sql_row(self, row);)
         if (!bytes_equal(column_bytes(row, 0), BYTES("ok")))

@@ -3,9 +3,9 @@
 #include "store/base/delay.h"
 #include "store/lsm/bloom.h"
 #include "store/lsm/edit.h"
-#include "store/lsm/flush.h"
 #include "store/lsm/front.h"
 #include "store/lsm/log_entry.h"
+#include "store/lsm/room.h"
 #include "store/model/names.h"
 #include "store/model/settings.h"
 
@@ -41,39 +41,12 @@ static void take_turn(lsm *store, const cfs_mutation *mutations, size_t count)
     }
 }
 
-/* Removing a file also marks its directory, with an empty put. */
-static bool only_deletes(const cfs_mutation *mutations, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        for (const cfs_op *op = mutations[i].ops; op < mutations[i].ops + mutations[i].op_count;
-             op++)
-            if (op->kind < CFS_DELETE_VERSION &&
-                (op == mutations[i].ops || op->value.len ||
-                 !bytes_equal(op->family, BYTES(CFS_HIDDEN_FAMILY))))
-                return false;
-    return true;
-}
-
-/* On a full disk, deletes may take the reserve and as much memory again. */
-static cfs_status make_room(lsm *store, bool for_deletes, cfs_error *err)
-{
-    TRY(state_check_health(store, err));
-    if (store->log_has_gap)
-        TRY(flush_pending(store, err));
-    if (!for_deletes)
-        TRY(reserve_hold(&store->spare, err));
-    size_t used = memtable_bytes(store->active);
-    cfs_status status = used < store->memtable_limit_bytes ? CFS_OK : flush_make_room(store, err);
-    return status == CFS_NO_SPACE && for_deletes && used / 2 < store->memtable_limit_bytes ? CFS_OK
-                                                                                           : status;
-}
-
 cfs_status commit_begin(lsm *store, const cfs_mutation *mutations, size_t count, commit *out,
                         cfs_error *err)
 {
     take_turn(store, mutations, count);
-    bool deletes = only_deletes(mutations, count);
-    cfs_status status = make_room(store, deletes, err);
+    bool deletes;
+    cfs_status status = room_admit(store, mutations, count, &deletes, err);
     if (status != CFS_OK) {
         pthread_mutex_unlock(&store->write_lock);
         return status;

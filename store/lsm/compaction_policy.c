@@ -39,8 +39,9 @@ static double dead_records(const cfs_family *family, const sst_facts *facts,
     int64_t cleaned_at = facts == oldest ? facts->written_at : -1,
             ttl_ms = seconds_as_ms(family->ttl_seconds);
     int64_t deletes_end =
-        expiry_of(facts->last_delete_at,
-                  family->keep_deleted ? seconds_as_ms(family->keep_deleted_seconds) : 0);
+        family->keep_deleted
+            ? expiry_of(facts->last_delete_at, seconds_as_ms(family->keep_deleted_seconds))
+            : facts->last_delete_at;
     double dead = (double)facts->records *
                   (expired_share(facts, ttl_ms, now) - expired_share(facts, ttl_ms, cleaned_at));
     if (cleaned_at < deletes_end && deletes_end <= now)

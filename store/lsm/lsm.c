@@ -10,6 +10,7 @@
 #include "store/lsm/load.h"
 #include "store/lsm/mutate.h"
 #include "store/lsm/recovery.h"
+#include "store/lsm/room.h"
 #include "store/lsm/scan.h"
 #include "store/lsm/upkeep.h"
 
@@ -63,13 +64,6 @@ static cfs_status sync_store(backend *base, cfs_error *err)
     return status;
 }
 
-static cfs_status check_room(backend *base, uint64_t bytes, cfs_error *err)
-{
-    lsm *store = (lsm *)base;
-    TRY(flush_check_health(store, err));
-    return reserve_check_room(&store->spare, bytes, err);
-}
-
 /* Flushing leaves no log to replay, which makes the next open quick. */
 static cfs_status close_store(backend *base, cfs_error *err)
 {
@@ -108,7 +102,7 @@ cfs_status lsm_open(const char *path, const cfs_options *options, backend **out,
     static const backend_calls calls = {
         close_store,   sync_store,   inspect_list, inspect_describe, admin_run,
         inspect_stats, mutate_rows,  scan_open,    load_open,        inspect_regions,
-        check_room,    backup_check, backup_copy};
+        room_check,    backup_check, backup_copy};
     lsm *store = calloc(1, sizeof *store);
     if (!store)
         return fail_no_memory(err);

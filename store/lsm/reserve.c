@@ -7,7 +7,7 @@
 
 #include "store/base/buffer.h"
 
-enum { DISK_SHARE = 20, RECORD_ROOM_BYTES = 128 << 10 };
+enum { DISK_SHARE = 20 };
 
 void reserve_init(reserve *self, const directory *dir, uint64_t most_bytes)
 {
@@ -20,7 +20,7 @@ void reserve_destroy(reserve *self)
     pthread_mutex_destroy(&self->lock);
 }
 
-static cfs_status refuse(const reserve *self, cfs_error *err)
+cfs_status reserve_refuse(const reserve *self, cfs_error *err)
 {
     return fail(
         err, CFS_NO_SPACE,
@@ -53,16 +53,14 @@ cfs_status reserve_hold(reserve *self, cfs_error *err)
     self->is_held = is_held;
     self->was_needed = !is_held;
     pthread_mutex_unlock(&self->lock);
-    return is_held ? CFS_OK : refuse(self, err);
+    return is_held ? CFS_OK : reserve_refuse(self, err);
 }
 
-cfs_status reserve_check_room(reserve *self, uint64_t bytes, cfs_error *err)
+uint64_t reserve_free_bytes(const reserve *self)
 {
     struct statvfs disk;
-    TRY(reserve_hold(self, err));
-    if (fstatvfs(self->dir->fd, &disk) != 0 || disk.f_blocks == 0)
-        return CFS_OK;
-    return disk.f_bavail * disk.f_frsize < bytes + RECORD_ROOM_BYTES ? refuse(self, err) : CFS_OK;
+    return fstatvfs(self->dir->fd, &disk) == 0 && disk.f_blocks ? disk.f_bavail * disk.f_frsize
+                                                                : UINT64_MAX;
 }
 
 bool reserve_yields_to(reserve *self, cfs_status status)

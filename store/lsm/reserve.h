@@ -22,8 +22,9 @@ void reserve_destroy(reserve *self);
 
 /* Whatever makes the store grow calls this first. CFS_NO_SPACE if it cannot be had. */
 cfs_status reserve_hold(reserve *self, cfs_error *err);
-/* The same, and `bytes` must be free beside it. */
-cfs_status reserve_check_room(reserve *self, uint64_t bytes, cfs_error *err);
+/* Beside the reserve; UINT64_MAX if the file system does not say. */
+uint64_t reserve_free_bytes(const reserve *self);
+cfs_status reserve_refuse(const reserve *self, cfs_error *err);
 /* If `status` is CFS_NO_SPACE, gives the space up. True if a retry is then worth while. */
 bool reserve_yields_to(reserve *self, cfs_status status);
 

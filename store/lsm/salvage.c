@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "store/lsm/log_entry.h"
+#include "store/lsm/salvage_rebuild.h"
 
 enum { REPLAY_BYTES = 64 << 20 };
 

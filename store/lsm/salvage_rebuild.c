@@ -1,9 +1,11 @@
+#include "store/lsm/salvage_rebuild.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "store/base/coding.h"
-#include "store/lsm/salvage.h"
+
 #include "store/lsm/sst_check.h"
 #include "store/model/names.h"
 #include "store/model/settings.h"
@@ -102,8 +104,7 @@ cfs_status salvage_adopt(backup *self, uint32_t family_id, cfs_error *err)
                        err);
 }
 
-/* A later file has the later name and settings. A family that was made anew,
- * as by truncate, has a higher id; *out is NULL for the files of an earlier one. */
+/* A later file has the later name and settings. The log knows a family by its latest id. */
 static cfs_status find_home(image *contents, const sst_label *label, view **table,
                             view_family **out, cfs_error *err)
 {
@@ -114,15 +115,10 @@ static cfs_status find_home(image *contents, const sst_label *label, view **tabl
         TRY(add_table(contents, label->table_id, label->table, table, err));
     *bytes_copy((*table)->name, label->table) = '\0';
     *out = view_find_family(*table, label->family);
-    if (*out && (*out)->id == label->family_id) {
-        (*out)->settings = settings;
-    } else if (*out && (*out)->id > label->family_id) {
-        *out = NULL;
-    } else {
-        if (*out)
-            view_remove_family(*table, *out);
-        TRY(view_add_family(*table, (uint32_t)label->family_id, &settings, out, err));
-    }
+    if (!*out)
+        return view_add_family(*table, (uint32_t)label->family_id, &settings, out, err);
+    (*out)->settings = settings;
+    (*out)->id = MAX((*out)->id, (uint32_t)label->family_id);
     return CFS_OK;
 }
 
@@ -142,9 +138,8 @@ static cfs_status add_file(backup *self, const labelled_file *next, cfs_error *e
                       file_numbered(number, SST_SUFFIX).text, name);
         TRY(add_orphans(&self->contents, 0, name, &table, &family, err));
     }
-    if (!family)
-        return CFS_OK;
-    TRY(backup_rescue(self, number, (cfs_range){0}, &family->settings,
+
+    TRY(backup_rescue(self, &next->sorted->facts, (cfs_range){0}, &family->settings,
                       (sst_label){table->id, family->id, bytes_of(table->name),
                                   .sealed_at = next->label.sealed_at},
                       &rescued, err));
@@ -172,8 +167,8 @@ cfs_status salvage_rebuild(backup *self, sst_pool *source_pool, cfs_error *err)
     if (status == CFS_OK)
         backup_report(
             self->inspection,
-            "the catalog is lost, so the tables are rebuilt from their files: snapshots, regions "
-            "and table settings are gone, and what only a snapshot held is back in its table");
+            "the catalog is lost, so each file has gone to the table that wrote it: snapshots, "
+            "clones, regions and table settings are gone, and deleted cells may be back");
     labelled_file *files = BUFFER_ITEMS(&found, labelled_file);
     size_t read = 0;
     for (; read < count && status == CFS_OK; read++)

@@ -130,6 +130,7 @@ static cfs_status rescue_record(rescuer *self, cursor *source, cfs_error *err)
         return CFS_OK;
     }
     TRY(status);
+    self->loss->records_saved++;
     saved.value = source->at.value;
     saved.flags &= ~(unsigned)FLAG_SHARED;
     saved.sequence = UINT64_MAX - saved.sequence; /* Its age again. */
@@ -171,18 +172,23 @@ static cfs_status rescue_blocks(rescuer *self, sst *sorted, cfs_bytes contents, 
                     (sst_cursor_options){UINT64_MAX, CACHE_BYPASS, false});
     cfs_status status = CFS_OK;
     uint64_t sound_end = 0;
+    size_t indexes_in_a_row = 0; /* The last section and the root end a file. */
     for (size_t end = 0; end <= contents.len && status == CFS_OK; end++) {
         frame_place place;
-        if (frame_ends(bytes_first(contents, end), FRAME_KEYS, sorted->facts.number, &place))
+        if (frame_ends(bytes_first(contents, end), FRAME_KEYS, sorted->facts.number, &place)) {
             status = rescue_block(self, &source, place, sound_end, err);
-        else if (frame_ends(bytes_first(contents, end), FRAME_INDEX, sorted->facts.number, &place))
+            indexes_in_a_row = 0;
+        } else if (frame_ends(bytes_first(contents, end), FRAME_INDEX, sorted->facts.number,
+                              &place)) {
             self->is_losing |= place.offset != sound_end;
-        else
+            indexes_in_a_row++;
+        } else {
             continue;
+        }
         sound_end = end;
     }
     source.base.calls->close(&source.base);
-    if (status == CFS_OK && (self->is_losing || sound_end + SST_FOOTER_BYTES != contents.len)) {
+    if (status == CFS_OK && (self->is_losing || indexes_in_a_row < 2)) {
         begin_loss(self, self->last.row);
         self->loss->last_row.len = 0;
     }

@@ -17,6 +17,7 @@ static inline bool sst_is_unsound(cfs_status status)
 /* The rows among which records were lost; an empty key is an open end. Free both. */
 typedef struct {
     bool any;
+    uint64_t records_saved;
     cfs_buffer first_row, last_row;
 } sst_loss;
 

@@ -72,6 +72,7 @@ typedef struct {
 
     pthread_mutex_t write_lock;
     uint64_t last_sequence;
+    uint64_t unchecked_bytes; /* Put since the free space was last looked at. */
     cfs_buffer log_record, added_entries;
     /* By hash of the column: no record written since opening has a higher timestamp. */
     int64_t stamps[STAMP_SLOTS];

@@ -121,6 +121,17 @@ cfs_status wal_append(wal *log, cfs_buffer *framed, bool buffered, uint64_t *end
     return status;
 }
 
+static void vouch(wal *log)
+{
+    uint8_t header[WAL_RECORD_HEADER_BYTES];
+    cfs_error ignored; /* Without it, rot in the last record passes for a torn tail. */
+    if (write_pending(log, &ignored) != CFS_OK ||
+        log->written == log->start + WAL_SEGMENT_HEADER_BYTES)
+        return;
+    frame_record(log, header, 0);
+    write_records(log, bytes_at(header, sizeof header), &ignored);
+}
+
 /* Holds both locks, but lets appends go on during the I/O. */
 static cfs_status sync_locked(wal *log, cfs_error *err)
 {
@@ -141,6 +152,7 @@ static cfs_status sync_locked(wal *log, cfs_error *err)
         return give_up(log, err);
     log->synced = reached;
     log->sync_count++;
+    vouch(log);
     return CFS_OK;
 }
 
@@ -153,17 +165,6 @@ cfs_status wal_sync(wal *log, uint64_t end, cfs_error *err)
     pthread_mutex_unlock(&log->lock);
     pthread_mutex_unlock(&log->sync_lock);
     return status;
-}
-
-static void vouch(wal *log)
-{
-    uint8_t header[WAL_RECORD_HEADER_BYTES];
-    cfs_error ignored; /* Without it, rot in the last record passes for a torn tail. */
-    if (write_pending(log, &ignored) != CFS_OK ||
-        log->written == log->start + WAL_SEGMENT_HEADER_BYTES)
-        return;
-    frame_record(log, header, 0);
-    write_records(log, bytes_at(header, sizeof header), &ignored);
 }
 
 static void *run_syncer(void *argument)
@@ -181,10 +182,8 @@ static void *run_syncer(void *argument)
             break;
         pthread_mutex_unlock(&log->lock);
         cfs_error err; /* The next append or sync meets the same failure. */
-        cfs_status status = wal_sync(log, UINT64_MAX, &err);
+        wal_sync(log, UINT64_MAX, &err);
         pthread_mutex_lock(&log->lock);
-        if (status == CFS_OK)
-            vouch(log);
     }
     pthread_mutex_unlock(&log->lock);
     return NULL;

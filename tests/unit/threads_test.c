@@ -44,14 +44,15 @@ static void *transfer(void *argument)
     return NULL;
 }
 
-static bool add_up(cfs_store *store, const char *family, bool reverse, int64_t *sum)
+static bool add_up(cfs_store *store, const char *table, const char *family, bool reverse,
+                   int64_t *sum)
 {
     cfs_column column = {.family = bytes_of(family)};
     cfs_scan *scan;
     cfs_cell cell;
     cfs_status status = cfs_scan_open(
         store,
-        &(cfs_query){.table = "t", .columns = &column, .column_count = 1, .reverse = reverse},
+        &(cfs_query){.table = table, .columns = &column, .column_count = 1, .reverse = reverse},
         &scan, &err);
     *sum = 0;
     for (int64_t number; status == CFS_OK &&
@@ -67,8 +68,29 @@ static void *audit(void *argument)
     bank *shared = argument;
     int64_t sum;
     for (bool reverse = false; !shared->done; reverse = !reverse)
-        expect(shared, add_up(shared->store, "f", reverse, &sum) && sum == 0);
+        expect(shared, add_up(shared->store, "t", "f", reverse, &sum) && sum == 0);
     return NULL;
+}
+
+static void complain(void *context, const char *message)
+{
+    fprintf(stderr, "# %s\n", message);
+}
+
+/* A snapshot, and its clone, are of one moment. */
+static void audit_a_copy(bank *shared)
+{
+    cfs_store *store = shared->store;
+    cfs_inspection checked = {.report = complain};
+    int64_t sum;
+    expect(shared,
+           cfs_admin(store, &(cfs_command){CFS_SNAPSHOT, "t", .argument = "s"}, &err) == CFS_OK);
+    expect(shared, cfs_admin(store, &(cfs_command){CFS_CLONE_SNAPSHOT, "c", .argument = "s"},
+                             &err) == CFS_OK);
+    expect(shared, test_admin(store, CFS_DROP_TABLE, CFS_SNAPSHOTS ":s", NULL) == CFS_OK);
+    expect(shared, cfs_check(store, &checked, &err) == CFS_OK && checked.faults == 0);
+    expect(shared, add_up(store, "c", "f", false, &sum) && sum == 0);
+    expect(shared, test_admin(store, CFS_DROP_TABLE, "c", NULL) == CFS_OK);
 }
 
 static void *administer(void *argument)
@@ -90,6 +112,8 @@ static void *administer(void *argument)
     for (size_t i = 0; !shared->done; i = (i + 1) % COUNT_OF(steps)) {
         expect(shared, test_admin(shared->store, steps[i].verb, steps[i].target,
                                   steps[i].argument) == CFS_OK);
+        if (i == 2)
+            audit_a_copy(shared);
         usleep(20000);
     }
     return NULL;
@@ -100,7 +124,8 @@ static void readers_see_only_whole_commits(void **state)
     fixture *test = *state;
     test->options = (cfs_options){.memory_bytes = CFS_MIN_MEMORY};
     fixture_reopen(test);
-    OK(test_admin(test->store, CFS_CREATE_TABLE, "t", "OPEN=TRUE f g:VERSIONS=2 n:VERSIONS=1"));
+    OK(test_admin(test->store, CFS_CREATE_TABLE, "t",
+                  "OPEN=TRUE MAX_FILESIZE=64K f g:VERSIONS=2 n:VERSIONS=1"));
     bank shared = {.store = test->store};
     pthread_t threads[WRITERS + 2];
     for (size_t i = 0; i < COUNT_OF(threads); i++)
@@ -117,11 +142,53 @@ static void readers_see_only_whole_commits(void **state)
     assert_int_equal(shared.failures, 0);
     assert_true(test_stat(test->store, NULL, "flushes") > 10);
     assert_true(test_stat(test->store, NULL, "compactions") > 0);
+    assert_true(test_stat(test->store, "t", "regions") > 1);
 
     int64_t count;
     fixture_reopen(test);
-    assert_true(add_up(test->store, "n", false, &count));
+    assert_true(add_up(test->store, "t", "n", false, &count));
     assert_int_equal(count, WRITERS * TRANSFERS);
+}
+
+enum { JOBS = 3000 };
+
+/* The two producers' keys interleave, so the slower one puts before the front. */
+static void *produce(void *argument)
+{
+    bank *shared = argument;
+    unsigned number = ++shared->next_seed;
+    for (int i = 0; i < JOBS; i++) {
+        char row[16];
+        snprintf(row, sizeof row, "%05d-%u", i, number);
+        expect(shared, test_put(shared->store, "t", row, "f:", "v") == CFS_OK);
+    }
+    return NULL;
+}
+
+static bool consume(cfs_store *store)
+{
+    char row[16];
+    if (sscanf(test_scan(store, (cfs_query){.table = "t", .row_limit = 1}), "%15[^/]", row) != 1)
+        return false;
+    OK(test_apply(store, "t", row, "f:", &(cfs_op){.kind = CFS_DELETE_ROW}));
+    return true;
+}
+
+static void a_queue_loses_no_job(void **state)
+{
+    bank shared = {.store = ((fixture *)*state)->store};
+    pthread_t producers[2];
+    size_t consumed = 0;
+    OK(test_admin(shared.store, CFS_CREATE_TABLE, "t", "f"));
+    for (size_t i = 0; i < COUNT_OF(producers); i++)
+        assert_int_equal(pthread_create(&producers[i], NULL, produce, &shared), 0);
+    for (size_t i = 0; i < COUNT_OF(producers); i++)
+        while (pthread_tryjoin_np(producers[i], NULL) != 0)
+            consumed += consume(shared.store);
+    while (consume(shared.store))
+        consumed++;
+    assert_int_equal(shared.failures, 0);
+    assert_int_equal(consumed, COUNT_OF(producers) * JOBS);
 }
 
 enum { SYNCING_WRITERS = 8, SYNCED_PUTS = 25 };
@@ -161,6 +228,7 @@ static void waiting_commits_share_a_sync(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {STORE_TEST(readers_see_only_whole_commits),
+                                       STORE_TEST(a_queue_loses_no_job),
                                        STORE_TEST(waiting_commits_share_a_sync)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

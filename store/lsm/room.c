@@ -1,0 +1,83 @@
+#include "store/lsm/room.h"
+
+#include "store/base/delay.h"
+#include "store/lsm/flush.h"
+
+enum { BYTES_PER_CHECK = 64 << 10, MARGIN_BYTES = 256 << 10, OP_OVERHEAD_BYTES = 64 };
+
+/* Removing a file also marks its directory, with an empty put. */
+static uint64_t bytes_put(const cfs_mutation *mutation)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < mutation->op_count; i++) {
+        const cfs_op *op = &mutation->ops[i];
+        if (op->kind < CFS_DELETE_VERSION &&
+            (i == 0 || op->value.len || !bytes_equal(op->family, BYTES(CFS_HIDDEN_FAMILY))))
+            bytes += OP_OVERHEAD_BYTES + mutation->row.len + op->qualifier.len + op->value.len;
+    }
+    return bytes;
+}
+
+static bool disk_has_room(lsm *store, uint64_t bytes)
+{
+    pthread_mutex_lock(&store->lock);
+    uint64_t unflushed = memtable_bytes(store->active) +
+                         (store->frozen.records ? memtable_bytes(store->frozen.records) : 0);
+    pthread_mutex_unlock(&store->lock);
+    return reserve_free_bytes(&store->spare) >= unflushed + 2 * bytes + MARGIN_BYTES;
+}
+
+/* A flush gives the log's space back. */
+static cfs_status need_disk(lsm *store, uint64_t bytes, cfs_error *err)
+{
+    if (reserve_hold(&store->spare, err) == CFS_OK && disk_has_room(store, bytes))
+        return CFS_OK;
+    cfs_status status = flush_pending(store, err);
+    if (status == CFS_OK && memtable_bytes(store->active))
+        status = flush_make_room(store, err);
+    if (status == CFS_OK)
+        status = flush_pending(store, err);
+    if (status != CFS_NO_SPACE)
+        TRY(status);
+    TRY(reserve_hold(&store->spare, err));
+    return status == CFS_OK && disk_has_room(store, bytes) ? CFS_OK
+                                                           : reserve_refuse(&store->spare, err);
+}
+
+cfs_status room_admit(lsm *store, const cfs_mutation *mutations, size_t count, bool *only_deletes,
+                      cfs_error *err)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        bytes += bytes_put(&mutations[i]);
+    *only_deletes = bytes == 0;
+    TRY(state_check_health(store, err));
+    if (store->log_has_gap)
+        TRY(flush_pending(store, err));
+    if (bytes && (store->unchecked_bytes + bytes > BYTES_PER_CHECK || !store->spare.is_held)) {
+        store->unchecked_bytes = BYTES_PER_CHECK;
+        TRY(need_disk(store, bytes, err));
+        store->unchecked_bytes = 0;
+    } else {
+        store->unchecked_bytes += bytes;
+    }
+    size_t used = memtable_bytes(store->active);
+    cfs_status status = used < store->memtable_limit_bytes ? CFS_OK : flush_make_room(store, err);
+    /* On a full disk, deletes may take as much memory again. */
+    return status == CFS_NO_SPACE && *only_deletes && used / 2 < store->memtable_limit_bytes
+               ? CFS_OK
+               : status;
+}
+
+cfs_status room_check(backend *base, uint64_t bytes, cfs_error *err)
+{
+    lsm *store = (lsm *)base;
+    TRY(flush_check_health(store, err));
+    bytes += BYTES_PER_CHECK; /* So that the commit is not the first to be refused. */
+    if (store->spare.is_held && disk_has_room(store, bytes))
+        return CFS_OK;
+    delay_lock(&store->write_lock);
+    cfs_status status = need_disk(store, bytes, err);
+    pthread_mutex_unlock(&store->write_lock);
+    return status;
+}

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# describe.sh CELLFS MOUNT: prints all that the sample store holds.
+set -euo pipefail
+cellfs=$1
+cd "$2"
+find . .snapshots -mindepth 1 \( -type f -printf '%p %s %T@\n' -o -print \)
+cat shop/orders/*/.note
+for table in shop:orders .snapshots:before; do
+    "$cellfs" export . $table --all-versions
+    grep -oE '^[a-z]+|(VERSIONS|TTL|KEEP_DELETED_[A-Z]*|COMPRESSION|BLOOMFILTER)=[^ ]*' "${table/://}/.schema"
+    cut -f 1,2 "${table/://}/.regions"
+done

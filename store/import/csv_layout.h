@@ -8,6 +8,7 @@
 typedef struct {
     uint8_t delimiter;
     size_t records_above; /* Titles and blank rows. */
+    bool is_doubtful;     /* The titles may as well start a list with one column. */
 } csv_layout;
 
 typedef struct {

@@ -80,6 +80,21 @@ static cfs_status find_layout(csv_import *self, csv_layout *layout, cfs_error *e
     return CFS_OK;
 }
 
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static cfs_status refuse_titles(const csv_import *self, cfs_error *err)
+{
+    uint64_t titles = self->base->summary->title_lines;
+    return fail(err, CFS_INVALID,
+                "line %" PRIu64 ": this may be the header, below a title of %" PRIu64
+                " line%s, or a value in a list with one column; remove the title, or quote each "
+                "value that holds '%s'",
+                self->line, titles, plural(titles), SHOWN(bytes_at(&self->delimiter, 1)));
+}
+
 static cfs_status read_names(csv_import *self, cfs_error *err)
 {
     importer *base = self->base;
@@ -97,6 +112,8 @@ static cfs_status read_names(csv_import *self, cfs_error *err)
         base->summary->title_lines += i > 0 && csv_filled_count(&self->record) > 0;
         TRY(next_record(self, err));
     }
+    if (layout.is_doubtful)
+        return refuse_titles(self, err);
     for (size_t i = 0; i < csv_field_count(&self->record); i++)
         BUFFER_PUSH(&self->names, cfs_bytes,
                     arena_copy(&base->memory, csv_without_guard(BUFFER_ITEMS(&self->record.fields,
@@ -184,12 +201,12 @@ static cfs_status check_width(const csv_import *self, cfs_error *err)
     while (count > name_count(self) && field_at(self, count - 1).len == 0)
         count--;
     if (count < self->least_fields || count > name_count(self))
-        return fail(
-            err, CFS_INVALID,
-            "it has %zu fields, but %s names %zu; quote a value that holds the delimiter, '%s'",
-            csv_field_count(&self->record),
-            self->base->options->columns ? "--columns" : "the header", name_count(self),
-            SHOWN(bytes_at(&self->delimiter, 1)));
+        return fail(err, CFS_INVALID,
+                    "it has %zu field%s, but %s names %zu; quote a value that holds the delimiter, "
+                    "'%s', or name another with --delimiter",
+                    csv_field_count(&self->record), plural(csv_field_count(&self->record)),
+                    self->base->options->columns ? "--columns" : "the header", name_count(self),
+                    SHOWN(bytes_at(&self->delimiter, 1)));
     for (size_t i = 0; i < BUFFER_COUNT(&self->unused, size_t) && !self->base->options->columns;
          i++) {
         size_t field = BUFFER_ITEMS(&self->unused, size_t)[i];

@@ -30,6 +30,8 @@ assert_loads_clean() {
 @test "a title above the header is skipped, with a note" {
     rows='id,name,price\n007,Zoë,1.50\n8,Bob,2\n'
     assert_loads_clean "Prices\n$rows"
+    assert_loads_clean "Prices\nIn euros\n$rows"
+    assert_loads_clean "Prices, 2026\n${rows//,/;}"
     assert_loads_clean "Prices,,\n,,\n$rows"
     assert_loads_clean "Prices\nExported,2026-01-01\n\n$rows"
     run -0 import_text "Prices\n$rows"
@@ -38,12 +40,21 @@ assert_loads_clean() {
 
 @test "a list with one column keeps its header, though later lines hold commas" {
     assert_import_refused 'line 5:' 'name\nAnn\nBob\nCy\nDoe, Jane\nRoe, Al\n' --key '#'
+    for list in 'name\nDoe, Jane\nRoe, Al' 'name\nAnn\n\nDoe, Jane\nRoe, Al' 'name\nAnn\na;b\nc;d' \
+        'price\n1,5\n2,5' 'tags\na\nb\nc\na,b,c\nd,e,f'; do
+        assert_import_refused 'a list with one column' "$list" --key '#'
+    done
+    import_text 'name\nAnn\n"Doe, Jane"\n"Roe, Al"\n' --key '#'
+    assert_lines "$T/.csv" row,f:name 1,Ann '2,"Doe, Jane"' '3,"Roe, Al"'
 }
 
 @test "values that hold another delimiter do not turn the header into a title" {
     import_text 'id,tags\n1,a;b;c\n2,d;e;f\n3,g;h;i,\n'
     assert_lines "$T/.csv" row,f:tags '1,a;b;c' '2,d;e;f' '3,g;h;i'
     assert_import_refused 'line 4:' 'id,tags\n1,a;b;c\n2,d;e;f\n3,g;h;i,ragged\n'
+    assert_import_refused 'line 2: it has 1 field,' 'id,tags\na;b;c\n2,d;e;f\n3,g;h;i\n'
+    import_text 'id;tags\n1;a,b,c\n2;d,e,f\n3;g,h,i;\n' --replace
+    assert_lines "$T/.csv" row,f:tags '1,"a,b,c"' '2,"d,e,f"' '3,"g,h,i"'
 }
 
 @test "names match in any case, and with blanks around them" {

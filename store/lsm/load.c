@@ -150,14 +150,59 @@ static cfs_status add_item(load *self, cfs_bytes row, const cfs_op *puts, size_t
                                                        : sorter_add(self->items, &item, err);
 }
 
+static cfs_status find_deleted(rows *source, const cfs_op *put, cfs_bytes value, cfs_error *err)
+{
+    TRY(rows_next_row(source, err));
+    for (;;) {
+        cfs_cell cell;
+        TRY(rows_next_cell(source, &cell, err));
+        if (cell.deleted_at != put->deleted_at || cell.retracted != put->retracted)
+            continue;
+        TRY(rows_load_value(source, &cell, err));
+        if (bytes_equal(cell.value, value))
+            return CFS_OK;
+    }
+}
+
+/* A live version replaces its like, but deleted ones pile up under one timestamp. */
+static cfs_status holds_deleted(load *self, cfs_bytes row, const cfs_op *put, bool *holds,
+                                cfs_error *err)
+{
+    const snapshot *before = &self->files.before;
+    bool may_hold = put->deleted_at && put->stamped && before->table && !self->options.replace;
+    const view_family *family = may_hold ? view_find_family(before->table, put->family) : NULL;
+    *holds = false;
+    if (!family)
+        return CFS_OK;
+    cfs_column column = {put->family, put->qualifier, false};
+    cfs_query query = {.row = row,
+                       .columns = &column,
+                       .column_count = 1,
+                       .since = put->timestamp,
+                       .has_until = true,
+                       .until = put->timestamp,
+                       .with_deleted = true};
+    rows source;
+    cfs_status status = rows_open(&source, before, &query, err);
+    if (status == CFS_OK)
+        status = find_deleted(&source, put, value_of_put(put, family->settings.lines).bytes, err);
+    rows_close(&source);
+    *holds = status == CFS_OK;
+    return ok_at_end(status);
+}
+
 static cfs_status add(cfs_load *base, cfs_bytes row, const cfs_op *puts, size_t count,
                       uint64_t line, cfs_error *err)
 {
     load *self = (load *)base;
     if (self->options.whole_rows)
         return add_item(self, row, puts, count, line, err);
-    for (size_t i = 0; i < count; i++)
-        TRY(add_item(self, row, &puts[i], 1, line, err));
+    for (size_t i = 0; i < count; i++) {
+        bool is_held;
+        TRY(holds_deleted(self, row, &puts[i], &is_held, err));
+        if (!is_held)
+            TRY(add_item(self, row, &puts[i], 1, line, err));
+    }
     return CFS_OK;
 }
 

@@ -66,9 +66,16 @@ assert_round_trip() {
 @test "a full export, imported into its own table, changes nothing" {
     fill
     rm "$T/a2/g:s" "$T/a1/.versions/f:n/2000"
+    put a2 g:s 3000 'under the same timestamp'
+    echo line >"$R/f:line"
+    rm -r "$R"
     dump >full.cells
-    cellfs import "$STORE" t full.cells
-    dump | diff - full.cells
+    for _ in 1 2; do
+        cellfs import "$STORE" t full.cells
+        dump | diff - full.cells
+        ctl major_compact
+        dump | diff - full.cells
+    done
 }
 
 @test "text survives CSV and JSONL" {

@@ -17,19 +17,6 @@ cfs_status importer_at_line(cfs_status status, uint64_t line, cfs_error *err)
                : status;
 }
 
-cfs_status importer_start_load(importer *self, cfs_error *err)
-{
-    const import_options *options = self->options;
-    cfs_load_options load = {options->table,
-                             options->replace,
-                             options->format != IMPORT_CELLS,
-                             options->last_wins,
-                             BUFFER_ITEMS(&self->expected, cfs_column),
-                             BUFFER_COUNT(&self->expected, cfs_column)};
-    TRY(buffer_status(&self->expected, err));
-    return cfs_load_open(self->store, &load, &self->load, err);
-}
-
 cfs_status importer_column(const importer *self, cfs_bytes name, bool is_exported, cfs_column *out,
                            cfs_error *err)
 {
@@ -115,7 +102,6 @@ static cfs_status add_cells_line(importer *self, cfs_bytes line, uint64_t number
 static cfs_status import_cells(importer *self, cfs_error *err)
 {
     input *text = &self->text;
-    TRY(importer_start_load(self, err));
     for (;;) {
         cfs_bytes rest = input_window(text), line;
         bool is_whole = bytes_cut(&rest, '\n', &line);
@@ -153,6 +139,15 @@ static cfs_status choose_family(importer *self, cfs_error *err)
     return self->memory.failed ? fail_no_memory(err) : CFS_OK;
 }
 
+/* Comes before any wait for input, as it fixes the time of the cells. */
+static cfs_status start_load(importer *self, cfs_error *err)
+{
+    const import_options *options = self->options;
+    cfs_load_options load = {options->table, options->replace, options->format != IMPORT_CELLS,
+                             .last_wins = options->last_wins};
+    return cfs_load_open(self->store, &load, &self->load, err);
+}
+
 static cfs_status run(importer *self, cfs_error *err)
 {
     const import_options *options = self->options;
@@ -160,6 +155,7 @@ static cfs_status run(importer *self, cfs_error *err)
     TRY(choose_family(self, err));
     if (options->key)
         TRY(row_key_parse(&self->key, options->key, options->key_separator, err));
+    TRY(start_load(self, err));
     TRY(input_extend(&self->text, err));
     if (options->replace && text_trim(input_window(&self->text)).len == 0 && self->text.is_complete)
         return fail(err, CFS_INVALID,
@@ -187,7 +183,6 @@ cfs_status import_run(cfs_store *store, const import_options *options, import_su
     cfs_load_close(self.load);
     input_close(&self.text);
     row_key_free(&self.key);
-    cfs_buffer_free(&self.expected);
     cfs_buffer_free(&self.puts);
     arena_free(&self.memory);
     return status;

@@ -178,11 +178,10 @@ static cfs_status place_columns(csv_import *self, cfs_error *err)
     size_t count = BUFFER_COUNT(&self->placed, placed_column);
     if (count)
         qsort(placed, count, sizeof *placed, by_column);
-    for (size_t i = 0; i < count; i++) {
-        if (i > 0 && by_column(&placed[i - 1], &placed[i]) == 0)
+    for (size_t i = 1; i < count; i++) {
+        if (by_column(&placed[i - 1], &placed[i]) == 0)
             return fail(err, CFS_INVALID, "the column '%s' is there twice; rename one",
                         SHOWN(text_trim(names[placed[i].field])));
-        BUFFER_PUSH(&base->expected, cfs_column, placed[i].column);
     }
     return self->unused.failed ? fail_no_memory(err) : buffer_status(&self->placed, err);
 }
@@ -263,7 +262,6 @@ static cfs_status read_all(csv_import *self, cfs_error *err)
     if (status == CFS_OK)
         status = place_columns(self, err);
     TRY(self->base->options->columns ? status : importer_at_line(status, self->line, err));
-    TRY(importer_start_load(self->base, err));
     while ((status = next_record(self, err)) == CFS_OK)
         if (!is_blank(&self->record))
             TRY(importer_at_line(add_record(self, err), self->line, err));

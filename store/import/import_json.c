@@ -84,7 +84,6 @@ static uint64_t count_lines(cfs_bytes text)
 static cfs_status read_all(importer *self, json_members *members, cfs_error *err)
 {
     input *text = &self->text;
-    TRY(importer_start_load(self, err));
     for (bool in_array = false;;) {
         cfs_bytes window = input_window(text);
         uint8_t first = window.len ? window.ptr[0] : '{';

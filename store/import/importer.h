@@ -15,7 +15,6 @@ typedef struct {
     cfs_bytes family; /* For names that have none; empty if the table leaves a choice. */
     uint64_t row_count;
 
-    cfs_buffer expected; /* Of cfs_column, for the load. */
     cfs_load *load;
     cfs_buffer puts; /* Of cfs_op: the row being read. */
     arena memory;
@@ -24,8 +23,6 @@ typedef struct {
 cfs_status import_csv(importer *self, cfs_error *err);
 cfs_status import_json(importer *self, cfs_error *err);
 
-/* Call once `expected` is filled in. */
-cfs_status importer_start_load(importer *self, cfs_error *err);
 /* The column that a field's name stands for. It borrows from the name.
  * `is_exported` says that the file is one of ours, where every name has its family. */
 cfs_status importer_column(const importer *self, cfs_bytes name, bool is_exported, cfs_column *out,

@@ -1,7 +1,7 @@
 /* An item in the sorter is a whole row, or else one cell. Its payload is
  *
  *     varint line, then for each cell
- *     varint  which expected column it is (from 1), or 0, its family's number and its qualifier
+ *     varint  which known column it is (from 1), or 0, its family's number and its qualifier
  *     varint  flags; then the timestamp, mtime, TTL and time of deletion that they announce
  *     bytes   value */
 #include "store/lsm/load.h"
@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "store/base/arena.h"
 #include "store/base/delay.h"
 #include "store/base/text.h"
 #include "store/lsm/ingest.h"
@@ -20,6 +21,8 @@ enum {
     SORT_SHARE = 3,
     MIN_SORT_BYTES = 8 << 20,
     MAX_ROW_BYTES = 100 << 20,
+    MAX_KNOWN_COLUMNS = 1024,
+    MAX_KNOWN_QUALIFIER_BYTES = 256,
     ITEMS_PER_DELAY_CHECK = 1024
 };
 enum {
@@ -29,12 +32,19 @@ enum {
     LOAD_TTL = 32
 }; /* Beside FLAG_NEWLINE and FLAG_MTIME. */
 
+/* Whole rows mostly share their columns, which then take a number's room in the sorter. */
+typedef struct {
+    cfs_column column;
+    size_t family, number;
+} known_column;
+
 typedef struct {
     cfs_load base;
     cfs_load_options options;
     ingest files;
     sorter *items;
-    cfs_buffer expected_families; /* For each expected column, a size_t; SIZE_MAX until used. */
+    cfs_buffer known, known_by_number; /* Of known_column; the first in the columns' order. */
+    arena names;
     cfs_buffer payload, column;
 } load;
 
@@ -61,41 +71,60 @@ static cfs_status choose_timestamp(load *self, cfs_bytes row, const ingest_famil
 
 static int order_columns(const cfs_column *column, const cfs_op *put)
 {
-    if (column->qualifier.ptr == put->qualifier.ptr && column->family.ptr == put->family.ptr &&
-        column->qualifier.len == put->qualifier.len)
-        return 0;
     int order = bytes_compare(column->family, put->family);
     return order ? order : bytes_compare(column->qualifier, put->qualifier);
 }
 
-/* `*expected` walks along the expected columns as the row's puts go by. */
-static cfs_status encode_column(load *self, const cfs_op *put, size_t *expected, size_t *family,
-                                cfs_error *err)
+static cfs_status learn_column(load *self, const cfs_op *put, size_t family, size_t place,
+                               cfs_error *err)
 {
-    int order = -1;
-    while (*expected < self->options.column_count &&
-           (order = order_columns(&self->options.columns[*expected], put)) < 0)
-        ++*expected;
-    if (order != 0) {
-        TRY(ingest_find_family(&self->files, put->family, family, err));
-        encode_varint(&self->payload, 0);
-        encode_varint(&self->payload, *family);
-        encode_counted(&self->payload, put->qualifier);
-        return CFS_OK;
-    }
-    size_t *known = &BUFFER_ITEMS(&self->expected_families, size_t)[*expected];
-    if (*known == SIZE_MAX)
-        TRY(ingest_find_family(&self->files, put->family, known, err));
-    *family = *known;
-    encode_varint(&self->payload, ++*expected);
+    size_t count = BUFFER_COUNT(&self->known, known_column);
+    known_column added = {
+        {arena_copy(&self->names, put->family), arena_copy(&self->names, put->qualifier), false},
+        family,
+        count + 1};
+    BUFFER_PUSH(&self->known, known_column, added);
+    BUFFER_PUSH(&self->known_by_number, known_column, added);
+    if (self->names.failed || self->known.failed || self->known_by_number.failed)
+        return fail_no_memory(err);
+    known_column *known = BUFFER_ITEMS(&self->known, known_column);
+    memmove(known + place + 1, known + place, (count - place) * sizeof *known);
+    known[place] = added;
     return CFS_OK;
 }
 
-static cfs_status encode_put(load *self, cfs_bytes row, const cfs_op *put, size_t *expected,
+/* `*place` walks along the known columns as the row's puts go by. */
+static cfs_status encode_column(load *self, const cfs_op *put, size_t *place, size_t *family,
+                                cfs_error *err)
+{
+    size_t count = BUFFER_COUNT(&self->known, known_column);
+    int order = -1;
+    while (*place < count &&
+           (order = order_columns(&BUFFER_ITEMS(&self->known, known_column)[*place].column, put)) <
+               0)
+        ++*place;
+    if (order != 0) {
+        TRY(ingest_find_family(&self->files, put->family, family, err));
+        if (!self->options.whole_rows || count == MAX_KNOWN_COLUMNS ||
+            put->qualifier.len > MAX_KNOWN_QUALIFIER_BYTES) {
+            encode_varint(&self->payload, 0);
+            encode_varint(&self->payload, *family);
+            encode_counted(&self->payload, put->qualifier);
+            return CFS_OK;
+        }
+        TRY(learn_column(self, put, *family, *place, err));
+    }
+    const known_column *known = &BUFFER_ITEMS(&self->known, known_column)[(*place)++];
+    *family = known->family;
+    encode_varint(&self->payload, known->number);
+    return CFS_OK;
+}
+
+static cfs_status encode_put(load *self, cfs_bytes row, const cfs_op *put, size_t *place,
                              int64_t *timestamp, cfs_error *err)
 {
     size_t number;
-    TRY(encode_column(self, put, expected, &number, err));
+    TRY(encode_column(self, put, place, &number, err));
     const ingest_family *family = ingest_family_at(&self->files, number);
     TRY(choose_timestamp(self, row, family, put, timestamp, err));
     tagged_value value = value_of_put(put, family->settings.lines);
@@ -120,7 +149,7 @@ static cfs_status encode_put(load *self, cfs_bytes row, const cfs_op *put, size_
 static cfs_status add_item(load *self, cfs_bytes row, const cfs_op *puts, size_t count,
                            uint64_t line, cfs_error *err)
 {
-    size_t expected = 0;
+    size_t place = 0;
     int64_t timestamp = 0;
     self->payload.len = self->column.len = 0;
     encode_varint(&self->payload, line);
@@ -130,7 +159,7 @@ static cfs_status add_item(load *self, cfs_bytes row, const cfs_op *puts, size_t
             return fail(err, CFS_INVALID,
                         "the column %s:%s is repeated, or out of order; give each once",
                         SHOWN(puts[i].family), SHOWN(puts[i].qualifier));
-        TRY(encode_put(self, row, &puts[i], &expected, &timestamp, err));
+        TRY(encode_put(self, row, &puts[i], &place, &timestamp, err));
     }
     if (self->payload.len > MAX_ROW_BYTES)
         return fail(
@@ -210,11 +239,11 @@ static cfs_status write_cells(load *self, decoder *in, bool starts_column, cfs_e
 {
     while (in->rest.len) {
         record put = {.key.timestamp = self->files.before.now};
-        size_t expected = decode_varint(in);
-        size_t family = expected ? BUFFER_ITEMS(&self->expected_families, size_t)[expected - 1]
-                                 : decode_varint(in);
-        put.key.qualifier =
-            expected ? self->options.columns[expected - 1].qualifier : decode_counted(in);
+        size_t number = decode_varint(in);
+        const known_column *known =
+            number ? &BUFFER_ITEMS(&self->known_by_number, known_column)[number - 1] : NULL;
+        size_t family = known ? known->family : decode_varint(in);
+        put.key.qualifier = known ? known->column.qualifier : decode_counted(in);
         unsigned flags = (unsigned)decode_varint(in);
         put.flags = flags & (FLAG_NEWLINE | FLAG_MTIME);
         if (flags & LOAD_TIMESTAMP)
@@ -287,7 +316,9 @@ static void close_load(cfs_load *base)
     load *self = (load *)base;
     sorter_free(self->items);
     ingest_close(&self->files);
-    cfs_buffer_free(&self->expected_families);
+    cfs_buffer_free(&self->known);
+    cfs_buffer_free(&self->known_by_number);
+    arena_free(&self->names);
     cfs_buffer_free(&self->payload);
     cfs_buffer_free(&self->column);
     free(self);
@@ -300,11 +331,9 @@ cfs_status load_open(backend *base, const cfs_load_options *options, cfs_load **
     if (!self)
         return fail_no_memory(err);
     *self = (load){.base = {add, commit, .close = close_load}, .options = *options};
-    for (size_t i = 0; i < options->column_count; i++)
-        BUFFER_PUSH(&self->expected_families, size_t, SIZE_MAX);
     self->items = sorter_new(&store->pool, MAX(store->budget_bytes / SORT_SHARE, MIN_SORT_BYTES));
     cfs_status status = ingest_open(&self->files, store, &self->options, err);
-    if (status == CFS_OK && (!self->items || self->expected_families.failed))
+    if (status == CFS_OK && !self->items)
         status = fail_no_memory(err);
     if (status == CFS_OK)
         *out = &self->base;

@@ -151,6 +151,24 @@ kill_import() {
     assert_lines "$T/000000/f:n" meanwhile
 }
 
+@test "a write made while an import waits for its first lines stays the newest" {
+    for input in 'csv id,a\nk,imported' 'jsonl {"id":"k","a":"imported"}' 'cells k\tf:a\timported'; do
+        { sleep 1 && put k f:a meanwhile && printf '%b\n' "${input#* }"; } |
+            cellfs import "$STORE" t --format "${input%% *}"
+        assert_lines "$T/k/f:a" meanwhile
+    done
+}
+
+@test "rows keep their columns, however many and in whatever order they first appear" {
+    py '
+import json
+for row in range(300):
+    columns = sorted(f"f:{(row * 37 + i * 101) % 1500}" for i in range(20))
+    print(json.dumps({"row": f"{row:03}", **{name: name for name in columns}}, separators=",:"))' >in.jsonl
+    cellfs import "$STORE" t in.jsonl
+    cmp "$T/.jsonl" in.jsonl
+}
+
 @test "an input far larger than the memory budget is sorted whole" {
     remount -o memory=1M
     wide_csv 100000 >big.csv

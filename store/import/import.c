@@ -79,6 +79,7 @@ cfs_status importer_add_row(importer *self, uint64_t line, cfs_error *err)
     cfs_bytes key;
     TRY(buffer_status(&self->puts, err));
     TRY(row_key_build(&self->key, ++self->row_count, &key, err));
+    self->has_cells |= self->puts.len > 0;
     self->summary->empty_rows += self->puts.len == 0;
     return cfs_load_add(self->load, key, BUFFER_ITEMS(&self->puts, cfs_op),
                         BUFFER_COUNT(&self->puts, cfs_op), line, err);
@@ -89,6 +90,7 @@ static cfs_status add_cells_line(importer *self, cfs_bytes line, uint64_t number
     line.len -= bytes_end_in(line, '\r');
     if (text_trim(line).len == 0)
         return CFS_OK;
+    self->has_cells = true;
     arena memory = {0};
     cfs_bytes row;
     cfs_op put;
@@ -148,6 +150,12 @@ static cfs_status start_load(importer *self, cfs_error *err)
     return cfs_load_open(self->store, &load, &self->load, err);
 }
 
+static cfs_status refuse_emptying(const char *cause, cfs_error *err)
+{
+    return fail(err, CFS_INVALID, "the input %s; to empty the table, write 'truncate' to its .ctl",
+                cause);
+}
+
 static cfs_status run(importer *self, cfs_error *err)
 {
     const import_options *options = self->options;
@@ -158,12 +166,15 @@ static cfs_status run(importer *self, cfs_error *err)
     TRY(start_load(self, err));
     TRY(input_extend(&self->text, err));
     if (options->replace && text_trim(input_window(&self->text)).len == 0 && self->text.is_complete)
-        return fail(err, CFS_INVALID,
-                    "the input is empty, as when the command before a pipe fails; to empty the "
-                    "table, write 'truncate' to its .ctl");
+        return refuse_emptying("is empty, as when the command before a pipe fails", err);
     TRY(options->format == IMPORT_CELLS   ? import_cells(self, err)
         : options->format == IMPORT_JSONL ? import_json(self, err)
                                           : import_csv(self, err));
+    if (options->replace && !self->has_cells)
+        return refuse_emptying(self->row_count
+                                   ? "has keys but no values, so --replace would leave no row"
+                                   : "has no rows, so --replace would leave none",
+                               err);
     cfs_status status = cfs_load_commit(self->load, &self->summary->loaded, err);
     if (status == CFS_EXISTS) {
         cfs_error repeated = *err;

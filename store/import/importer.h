@@ -14,6 +14,7 @@ typedef struct {
     row_key key;
     cfs_bytes family; /* For names that have none; empty if the table leaves a choice. */
     uint64_t row_count;
+    bool has_cells;
 
     cfs_load *load;
     cfs_buffer puts; /* Of cfs_op: the row being read. */

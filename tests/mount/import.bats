@@ -77,6 +77,11 @@ kill_import() {
 @test "--replace drops what the table held, but not for an empty input" {
     echo old >"$R/f:a"
     assert_import_refused empty '' --replace
+    assert_import_refused 'no rows' 'id,a\n' --replace
+    assert_import_refused 'no rows' '[]\n' --replace --format jsonl
+    assert_import_refused 'no values' 'id\n1\n2\n' --replace
+    assert_import_refused 'no values' 'id,a\n1,\n' --replace
+    assert_import_refused 'no values' '{"id":1,"a":null}\n' --replace --format jsonl
     import_text 'id,b\ns,new\n' --replace
     assert_listing "$T" s
     assert_absent "$R/f:a"

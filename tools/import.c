@@ -31,11 +31,23 @@ static bool find_format(const char *name, import_format *format)
     return false;
 }
 
+static cfs_status parse_quotes(const char *word, import_quotes *out, cfs_error *err)
+{
+    if (text_equal_any_case(bytes_of(word), "enclose"))
+        *out = QUOTES_ENCLOSE;
+    else if (text_equal_any_case(bytes_of(word), "text"))
+        *out = QUOTES_ARE_TEXT;
+    else
+        return fail(err, CFS_INVALID, "--quotes takes enclose or text");
+    return CFS_OK;
+}
+
 static cfs_status parse_options(const cfs_buffer *arguments, import_options *out, cfs_error *err)
 {
     const char *file = arguments_get(arguments, "[FILE]"),
                *format = arguments_get(arguments, "format"),
-               *delimiter = arguments_get(arguments, "delimiter");
+               *delimiter = arguments_get(arguments, "delimiter"),
+               *quotes = arguments_get(arguments, "quotes");
     *out = (import_options){arguments_get(arguments, "TABLE"),
                             IMPORT_CSV,
                             arguments_get(arguments, "encoding"),
@@ -56,9 +68,11 @@ static cfs_status parse_options(const cfs_buffer *arguments, import_options *out
         return fail(err, CFS_INVALID,
                     "--delimiter takes one ASCII character other than a quote, or \\t");
     out->delimiter = *(delimiter ? delimiter : "");
-    if ((out->columns || delimiter) && out->format > IMPORT_TSV)
+    if (quotes)
+        TRY(parse_quotes(quotes, &out->quotes, err));
+    if ((out->columns || delimiter || quotes) && out->format > IMPORT_TSV)
         return fail(err, CFS_INVALID,
-                    "--columns and --delimiter are for csv and tsv; leave them out");
+                    "--columns, --delimiter and --quotes are for csv and tsv; leave them out");
     if ((out->key || out->family) && out->format == IMPORT_CELLS)
         return fail(
             err, CFS_INVALID,
@@ -151,6 +165,7 @@ const command import_command = {
         {"family", 0, "FAMILY", "for names without one; else the table's only one, or f"},
         {"columns", 0, "NAMES", "the fields of a file that has no header"},
         {"delimiter", 0, "CHAR", "else one of , ; tab and |, as the file shows"},
+        {"quotes", 0, "ROLE", "enclose (fields) or text; else enclose, unless in doubt"},
         {"encoding", 0, "NAME", "as for iconv; else UTF-8"},
         {"last-wins", 0, NULL, "of rows with the same key, keep the last"},
         {"replace", 0, NULL, "drop what the table held, instead of merging"},

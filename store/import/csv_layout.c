@@ -37,9 +37,10 @@ static bool is_like_value(const csv_record *record)
     return is_prose || is_number;
 }
 
-static void take_sample(cfs_bytes text, bool is_complete, uint8_t delimiter, sample *out)
+static void take_sample(cfs_bytes text, bool is_complete, uint8_t delimiter, csv_hints hints,
+                        sample *out)
 {
-    csv_record record = {0};
+    csv_record record = {.quotes_are_text = hints.quotes_are_text};
     for (out->count = 0; out->count < SAMPLE_RECORDS && text.len &&
                          csv_record_parse(&record, text, is_complete, delimiter) == CSV_WHOLE &&
                          !record.fields.failed;) {
@@ -101,10 +102,11 @@ static reading read_from(const sample *found, size_t first, size_t width)
     return result;
 }
 
-static reading read_with(cfs_bytes text, bool is_complete, uint8_t delimiter, size_t given_width)
+static reading read_with(cfs_bytes text, bool is_complete, uint8_t delimiter, csv_hints hints)
 {
+    size_t given_width = hints.width;
     sample found;
-    take_sample(text, is_complete, delimiter, &found);
+    take_sample(text, is_complete, delimiter, hints, &found);
     size_t first = 0;
     while (first < found.count && found.records[first].filled == 0)
         first++;
@@ -146,11 +148,11 @@ static bool is_better(const reading *next, const reading *best)
 
 csv_layout csv_layout_find(cfs_bytes start, bool is_complete, csv_hints hints)
 {
-    reading best = read_with(start, is_complete, hints.usual_delimiter, hints.width);
+    reading best = read_with(start, is_complete, hints.usual_delimiter, hints);
     bool is_settled =
         hints.delimiter_is_given || (hints.usual_delimiter == '\t' && best.width >= 2);
     for (const char *other = ",;\t|"; *other && !is_settled; other++) {
-        reading next = read_with(start, is_complete, (uint8_t)*other, hints.width);
+        reading next = read_with(start, is_complete, (uint8_t)*other, hints);
         if (is_better(&next, &best))
             best = next;
     }

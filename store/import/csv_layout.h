@@ -15,6 +15,7 @@ typedef struct {
     uint8_t usual_delimiter;
     bool delimiter_is_given;
     size_t width; /* Not 0: there is no header, and records have this many fields. */
+    bool quotes_are_text;
 } csv_hints;
 
 csv_layout csv_layout_find(cfs_bytes start, bool is_complete, csv_hints hints);

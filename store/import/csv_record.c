@@ -57,7 +57,7 @@ static csv_outcome take_quoted(csv_record *self, scanner *in, const uint8_t *ope
 static inline csv_outcome take_field(csv_record *self, scanner *in, cfs_bytes *field)
 {
     const uint8_t *start = in->at, *first = skip_spaces(in, start);
-    if (first < in->end && *first == '"') {
+    if (first < in->end && *first == '"' && !self->quotes_are_text) {
         csv_outcome outcome = take_quoted(self, in, first, field);
         if (outcome <= CSV_INCOMPLETE || (in->delimiter != '\t' && first == start))
             return outcome;

@@ -10,7 +10,8 @@ typedef enum { CSV_WHOLE, CSV_INCOMPLETE, CSV_UNCLOSED_QUOTE, CSV_TEXT_AFTER_QUO
 
 /* Start zeroed. Its fields last until the next parse, or until the text moves. */
 typedef struct {
-    cfs_buffer fields; /* Of cfs_bytes. */
+    bool quotes_are_text; /* The caller's to set. */
+    cfs_buffer fields;    /* Of cfs_bytes. */
     size_t bytes;
     uint64_t lines; /* That it spans; after a fault, before the quote at fault. */
     arena memory;

@@ -7,6 +7,8 @@
 
 typedef enum { IMPORT_CSV, IMPORT_TSV, IMPORT_JSONL, IMPORT_CELLS } import_format;
 
+typedef enum { QUOTES_GUESSED, QUOTES_ENCLOSE, QUOTES_ARE_TEXT } import_quotes;
+
 /* Appends at least one byte of input, or gives CFS_END. */
 typedef cfs_status import_source(void *context, cfs_buffer *out, cfs_error *err);
 
@@ -18,6 +20,7 @@ typedef struct {
     const char *key, *key_separator;
     const char *columns;
     char delimiter;
+    import_quotes quotes;
     bool replace, last_wins;
 
     import_source *read;

@@ -33,6 +33,26 @@ static size_t name_count(const csv_import *self)
     return BUFFER_COUNT(&self->names, cfs_bytes);
 }
 
+/* Two stray quotes that join rows enclose a line's end, and at least one row's worth of tabs. */
+static bool may_join_rows(const csv_import *self)
+{
+    if (self->record.lines == 1 || self->delimiter != '\t' ||
+        self->base->options->quotes != QUOTES_GUESSED)
+        return false;
+    size_t width = self->least_fields ? self->least_fields : csv_field_count(&self->record);
+    for (size_t i = 0; i < csv_field_count(&self->record); i++) {
+        cfs_bytes field = BUFFER_ITEMS(&self->record.fields, cfs_bytes)[i];
+        size_t tabs = 0, line_ends = 0;
+        for (size_t j = 0; j < field.len; j++) {
+            tabs += field.ptr[j] == '\t';
+            line_ends += field.ptr[j] == '\n' || field.ptr[j] == '\r';
+        }
+        if (line_ends && tabs + 1 >= width)
+            return true;
+    }
+    return false;
+}
+
 static cfs_status next_record(csv_import *self, cfs_error *err)
 {
     input *text = &self->base->text;
@@ -55,6 +75,12 @@ static cfs_status next_record(csv_import *self, cfs_error *err)
                         ? "a quote is never closed"
                         : "a quoted field is not closed before more text follows");
     TRY(buffer_status(&self->record.fields, err));
+    if (may_join_rows(self))
+        return fail(err, CFS_INVALID,
+                    "line %" PRIu64 ": quotes join it with the lines up to %" PRIu64
+                    ", which may be rows of their own; give --quotes text if they are, or --quotes "
+                    "enclose if they are one row",
+                    self->line, self->line + self->record.lines - 1);
     return input_take(text, self->record.bytes, self->record.lines, err);
 }
 
@@ -64,7 +90,7 @@ static cfs_status find_layout(csv_import *self, csv_layout *layout, cfs_error *e
     const import_options *options = self->base->options;
     input *text = &self->base->text;
     csv_hints hints = {options->format == IMPORT_TSV ? '\t' : ',', options->delimiter != 0,
-                       name_count(self)};
+                       name_count(self), self->record.quotes_are_text};
     if (options->delimiter)
         hints.usual_delimiter = (uint8_t)options->delimiter;
     cfs_bytes start = input_window(text);
@@ -270,7 +296,8 @@ static cfs_status read_all(csv_import *self, cfs_error *err)
 
 cfs_status import_csv(importer *base, cfs_error *err)
 {
-    csv_import self = {.base = base};
+    csv_import self = {.base = base,
+                       .record.quotes_are_text = base->options->quotes == QUOTES_ARE_TEXT};
     cfs_status status = read_all(&self, err);
     csv_record_free(&self.record);
     cfs_buffer_free(&self.names);

@@ -66,6 +66,20 @@ assert_loads_clean() {
     assert_rows '{"row":"1","f:a":"x,\"y\"","f:b":"one\r\ntwo","f:c":"5\" disk"}'
 }
 
+@test "stray quotes in a TSV do not join rows" {
+    stray='id\ta\tb\n1\t"hello\tx\n2\t5"\ty\n'
+    assert_import_refused 'line 2: quotes join it with the lines up to 3' "$stray"
+    assert_import_refused 'line 1: quotes join' 'id\t"a\tb\n1\t5"\ty\n2\tx\ty\n' --format tsv
+    assert_import_refused 'line 1: quotes join' '1\t"a\r\n\r\n2\t5"\r\n' --format tsv --columns id,a
+    import_text "$stray" --quotes text
+    assert_rows '{"row":"1","f:a":"\"hello","f:b":"x"}' '{"row":"2","f:a":"5\"","f:b":"y"}'
+    import_text "$stray" --quotes enclose --replace
+    assert_rows '{"row":"1","f:a":"hello\tx\n2\t5","f:b":"y"}'
+    import_text 'id\ta\tb\n1\t"two\nlines"\t"a\ttab"\n' --replace
+    assert_rows '{"row":"1","f:a":"two\nlines","f:b":"a\ttab"}'
+    run -2 import_text "$stray" --quotes maybe
+}
+
 @test "values are never retyped, and an empty field makes no cell" {
     run -0 import_text 'id,a,b,c,d,e\n01,1e3,TRUE, x ,,NULL\n02,,,,,\n'
     assert_output --partial 'skipped 1 row with a key and no values'

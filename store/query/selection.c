@@ -70,6 +70,18 @@ cfs_status selection_parse_number_column(cfs_bytes decoded, cfs_column *column, 
     return refuse_hidden(column->family, err);
 }
 
+/* Other languages' ==, !==, <>, =>, =~ and ~= would take their last sign for the value's first. */
+static cfs_status refuse_longer_operator(cfs_bytes argument, size_t end, cfs_error *err)
+{
+    uint8_t next = end < argument.len ? argument.ptr[end] : 0;
+    if (!next || !strchr(argument.ptr[end - 1] == '~' ? "=" : "=<>~", next))
+        return CFS_OK;
+    return fail(err, CFS_INVALID,
+                "at position %zu, '%c' follows the operator; use one of = != < <= > >= ~, or write "
+                "it as %%%02X if it starts the value",
+                end + 1, next, next);
+}
+
 static cfs_status add_where(selection *self, cfs_bytes argument, cfs_error *err)
 {
     static const struct {
@@ -91,6 +103,7 @@ static cfs_status add_where(selection *self, cfs_bytes argument, cfs_error *err)
                             "at position %zu, '%c' stands before the operator; leave it out, or "
                             "write it as %%%02X if it ends the column's name",
                             at, argument.ptr[at - 1], argument.ptr[at - 1]);
+            TRY(refuse_longer_operator(argument, at + operators[i].text.len, err));
             cfs_predicate test = {
                 .relation = operators[i].relation,
                 .operand =

@@ -204,6 +204,15 @@ for order in itertools.permutations(steps):
         'range [, ) full scan'
 }
 
+@test "another language's operator is refused, and an escape starts a value with its sign" {
+    assert_malformed .where/f:a==live 'position 5' %3D
+    for operator in '!==' '<>' '=>' '=<' '=~' '~='; do
+        assert_malformed ".where/f:a${operator}live" 'follows the operator'
+    done
+    put z f:a =live
+    assert_keys .where/f:a=%3Dlive z
+}
+
 @test "a malformed step fails at look-up" {
     assert_malformed .where/f:n .where/f:n 'position 4' operator
     assert_malformed '.where/f:n >1' 'position 4'

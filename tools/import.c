@@ -132,9 +132,11 @@ static void report(int socket, const char *table, const import_summary *done, in
     if (loaded->rows_replaced)
         channel_note(socket, "a later row with the same key replaced %" PRIu64 " row%s",
                      loaded->rows_replaced, plural(loaded->rows_replaced));
-    channel_note(socket, "imported %" PRIu64 " row%s and %" PRIu64 " cell%s into %s%s in %.2f s",
+    channel_note(socket,
+                 "imported %" PRIu64 " row%s and %" PRIu64 " cell%s into %s%s in %.2f s%s%s",
                  loaded->rows, plural(loaded->rows), loaded->cells, plural(loaded->cells),
-                 loaded->made_table ? "the new table " : "", table, (double)elapsed_us / 1e6);
+                 loaded->made_table ? "the new table " : "", table, (double)elapsed_us / 1e6,
+                 *done->key.text ? ", keyed by " : "", done->key.text);
 }
 
 static cfs_status serve_import(job *work, cfs_error *err)

@@ -175,6 +175,9 @@ static cfs_status run(importer *self, cfs_error *err)
                                    ? "has keys but no values, so --replace would leave no row"
                                    : "has no rows, so --replace would leave none",
                                err);
+    if (row_key_part_count(&self->key))
+        self->summary->key =
+            text_show(options->key ? bytes_of(options->key) : row_key_part(&self->key, 0)->column);
     cfs_status status = cfs_load_commit(self->load, &self->summary->loaded, err);
     if (status == CFS_EXISTS) {
         cfs_error repeated = *err;

@@ -3,7 +3,7 @@
 #ifndef CFS_IMPORT_IMPORT_H
 #define CFS_IMPORT_IMPORT_H
 
-#include "store/base/buffer.h"
+#include "store/base/text.h"
 
 typedef enum { IMPORT_CSV, IMPORT_TSV, IMPORT_JSONL, IMPORT_CELLS } import_format;
 
@@ -31,6 +31,7 @@ typedef struct {
     cfs_load_summary loaded;
     uint64_t title_lines; /* Skipped above the header. */
     uint64_t empty_rows;  /* Skipped for having a key and no value. */
+    shown_text key;       /* What the keys were made of; empty for cells. */
 } import_summary;
 
 /* Loads all of it, or nothing. A fault in the input is reported with its line. */

@@ -277,8 +277,20 @@ static bool is_blank(const csv_record *record)
            csv_filled_count(record) == 0;
 }
 
+static bool starts_like_json(cfs_bytes text)
+{
+    text = text_trim(text);
+    if (bytes_start_with(text, BYTES("[")))
+        text = text_trim(bytes_from(text, 1));
+    return bytes_start_with(text, BYTES("{")) &&
+           bytes_start_with(text_trim(bytes_from(text, 1)), BYTES("\""));
+}
+
 static cfs_status read_all(csv_import *self, cfs_error *err)
 {
+    if (!self->base->options->columns && starts_like_json(input_window(&self->base->text)))
+        return fail(err, CFS_INVALID,
+                    "the input starts like JSON, not like a header; give --format jsonl");
     cfs_status status = read_names(self, err);
     if (status == CFS_END)
         return fail(err, CFS_INVALID,

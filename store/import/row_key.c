@@ -97,8 +97,7 @@ static void add_reversed(cfs_buffer *out, cfs_bytes text)
 static cfs_status add_counted_down(cfs_buffer *out, cfs_bytes text, cfs_error *err)
 {
     int64_t time;
-    if (!text_to_integer(text_trim(text), &time) || time < 0)
-        TRY(moment_parse(text, &time, err));
+    TRY(moment_parse(text, &time, err));
     buffer_printf(out, "%019" PRId64, INT64_MAX - time);
     return CFS_OK;
 }

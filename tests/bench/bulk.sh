@@ -19,7 +19,7 @@ finish() {
 trap finish EXIT
 finish
 mkdir -p "$work"
-python3 "$(dirname "$0")/flights.py" "$rows" >"$work/flights.csv"
+python3 -I "$(dirname "$0")/flights.py" "$rows" >"$work/flights.csv"
 
 # median_seconds PREPARE COMMAND: the command's output is left in $work/output.
 median_seconds() {

@@ -191,7 +191,7 @@ for row in range(300):
 @test "progress shows on a terminal, and only there" {
     wide_csv 10000 >in.csv
     run -0 cellfs import "$STORE" t in.csv
-    assert_output --regexp '^cellfs: imported 10,?000 rows and 20,?000 cells into t in [0-9.]+ s$'
+    assert_output --regexp '^cellfs: imported 10,?000 rows and 20,?000 cells into t in [0-9.]+ s, keyed by id$'
 
     # The input trickles on until progress has been drawn.
     run -0 py '

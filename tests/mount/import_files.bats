@@ -134,6 +134,8 @@ assert_loads_clean() {
     one='{"id":"007","name":"Zo\\u00eb","price":1.50}' two='{"price": 2, "name": "Bob", "id": 8, "x": null}'
     assert_loads_clean "\xef\xbb\xbf$one\r\n\r\n$two" --format jsonl
     assert_loads_clean "[\n  $one,\n  $two\n]\n" --format jsonl
+    assert_import_refused '--format jsonl' "$one\n$two\n"
+    assert_import_refused '--format jsonl' "[\n  $one\n]\n"
 }
 
 @test "JSON values keep their text" {

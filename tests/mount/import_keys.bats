@@ -57,6 +57,7 @@ assert_key() {
     assert_import_refused "line 3: '100'" 'id,a\n1,x\n100,x\n' --key id:pad=2
     assert_import_refused "line 2: '-1'" 'id,a\n-1,x\n' --key id:pad=4
     assert_import_refused "line 2: 'x'" 'id,a\n1,x\n' --key a:countdown
+    assert_import_refused @1700000000 'id,a\n1,1700000000\n' --key a:countdown
     assert_import_refused 'line 2: the key is empty' 'id,a\n1,\n' --key id,a
     assert_import_refused "line 3: the key '01' is on line 2" 'id,a\n1,x\n01,y\n' --key id:pad=2
     for change in pad pad=0 md5=33 crc32=9 reverse=1; do

@@ -3,6 +3,7 @@
 #include "store/lsm/scan.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 #include "store/base/delay.h"
 #include "store/lsm/front.h"
@@ -16,6 +17,7 @@ typedef struct {
     query_plan plan;
     bool has_tests, has_filter;
     bool tests_suffice; /* Their cell can stand for the row, so the rest is not read. */
+    time_t second;      /* In which the last row began. */
     row_filter filter;
     row_test tests;
 } planned;
@@ -84,6 +86,14 @@ static cfs_status test_next_row(scan *self, bool *passes, cfs_error *err)
     return CFS_OK;
 }
 
+/* Steps cannot tell what a row's tests cost. time() is cheap enough to ask for each row. */
+static bool is_in_new_second(planned *extra)
+{
+    time_t before = extra->second;
+    extra->second = time(NULL);
+    return extra->second != before;
+}
+
 static cfs_status enter_planned_row(scan *self, bool *may_show, cfs_error *err)
 {
     planned *extra = self->extra;
@@ -111,7 +121,8 @@ static inline cfs_status advance(scan *self, cfs_cell *cell, cfs_error *err)
         if (self->rows_left == 0)
             return CFS_END;
         uint32_t steps = ++self->steps + self->source.context.steps;
-        if (steps - self->checked_at_step >= STEPS_PER_DELAY_CHECK) {
+        if (steps - self->checked_at_step >= STEPS_PER_DELAY_CHECK ||
+            (self->extra && is_in_new_second(self->extra))) {
             self->checked_at_step = steps;
             TRY(delay_check(err));
         }
@@ -185,6 +196,7 @@ static cfs_status make_plan(scan *self, cfs_error *err)
     if (!extra)
         return fail_no_memory(err);
     extra->has_tests = extra->has_filter = extra->tests_suffice = false;
+    extra->second = time(NULL);
     TRY(plan_query(query, &extra->plan, err));
     ranges_apply(&extra->plan.ranges, (cfs_range){0}, query);
     TRY(buffer_status(&extra->plan.ranges, err));

@@ -154,7 +154,9 @@ is_idle() {
         not has_ended "$pid"
 
         kill -INT "$pid"
+        signalled=$SECONDS
         wait_until has_ended "$pid"
+        ((SECONDS - signalled <= 5)) || fail "$reader took $((SECONDS - signalled)) s to stop"
         status=0
         wait "$pid" || status=$?
         assert_equal "$reader $status" "$reader 130"

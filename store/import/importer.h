@@ -21,7 +21,7 @@ typedef struct {
     arena memory;
 } importer;
 
-cfs_status import_csv(importer *self, cfs_error *err);
+cfs_status import_csv(importer *base, cfs_error *err);
 cfs_status import_json(importer *self, cfs_error *err);
 
 /* The column that a field's name stands for. It borrows from the name.

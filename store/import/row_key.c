@@ -86,7 +86,7 @@ bool row_key_is_plain(const row_key *self)
 
 static void add_reversed(cfs_buffer *out, cfs_bytes text)
 {
-    for (size_t end = text.len, start = end; start-- > 0;) {
+    for (size_t end = text.len, start = end; text.ptr && start-- > 0;) {
         if (start > 0 && (text.ptr[start] & 0xC0) == 0x80) /* Within a character. */
             continue;
         buffer_add(out, bytes_at(text.ptr + start, end - start));

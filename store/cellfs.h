@@ -469,12 +469,10 @@ cfs_status cfs_restore(cfs_store *store, const char *table, cfs_bytes row, int64
 typedef struct cfs_load cfs_load;
 
 typedef struct {
-    const char *table;         /* If absent it is made, open, and its namespace too. */
-    bool replace;              /* Drop all that the table held. */
-    bool whole_rows;           /* Each add is all of a row, so a second with its key is an error, */
-    bool last_wins;            /* or replaces the first. */
-    const cfs_column *columns; /* Those to expect, in order. They take less room. */
-    size_t column_count;
+    const char *table; /* If absent it is made, open, and its namespace too. */
+    bool replace;      /* Drop all that the table held. */
+    bool whole_rows;   /* Each add is all of a row, so a second with its key is an error, */
+    bool last_wins;    /* or replaces the first. */
 } cfs_load_options;
 
 typedef struct {

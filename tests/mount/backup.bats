@@ -317,7 +317,7 @@ lose_catalog() {
     compgen -G "$MNT/default/*/k1000/*" || fail 'no table has the row k1000'
 }
 
-@test "salvage without a catalog does not bring back what one region compacted away" {
+@test "salvage without a catalog keeps all of a split table, and warns of deleted cells" {
     echo 'f KEEP_DELETED_CELLS=FALSE' >"$T/.schema"
     ctl split k1900
     for n in {1..4}; do
@@ -327,7 +327,10 @@ lose_catalog() {
     ctl compact
     dump >before
     lose_catalog
-    saves_everything
+    salvage 1
+    assert_output --partial 'deleted cells may be back'
+    dump_of saved t >after
+    assert_equal "$(comm -23 <(sort before) <(sort after))" ''
 }
 
 @test "check of a mounted store finds its catalog gone, and salvage loses nothing" {

@@ -335,10 +335,8 @@ cfs_status cell_file_open(filesystem *fs, node *opened, int flags, bool is_new, 
     pthread_mutex_lock(&fs->lock);
     bool is_in_result = node_is_in_result(opened), in_snapshots = opened->in_snapshots;
     pthread_mutex_unlock(&fs->lock);
-    if (is_in_result && (flags & O_ACCMODE) != O_RDONLY)
-        return place_refuse_result(err);
-    if (in_snapshots && (flags & O_ACCMODE) != O_RDONLY)
-        return place_refuse_snapshot(err);
+    if ((is_in_result || in_snapshots) && (flags & O_ACCMODE) != O_RDONLY)
+        return error_nonzero(in_snapshots ? place_refuse_snapshot(err) : place_refuse_result(err));
     cell_handle *self = calloc(1, sizeof *self);
     open_cell *file = self ? hold(fs, opened, true) : NULL;
     if (!file) {

@@ -70,7 +70,7 @@ static void print_tables(const json_t *tables, cfs_buffer *out)
 
 static void print_bar(cfs_buffer *out, json_int_t value, json_int_t most)
 {
-    json_int_t filled = value ? MAX(1, (value * BAR_WIDTH + most / 2) / most) : 0;
+    json_int_t filled = value && most ? MAX(1, (value * BAR_WIDTH + most / 2) / most) : 0;
     for (json_int_t i = 0; i < BAR_WIDTH; i++)
         buffer_add_byte(out, i < filled ? '#' : '.');
 }

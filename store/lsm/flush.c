@@ -88,7 +88,7 @@ static cfs_status flush_frozen(lsm *store, cfs_error *err)
     pthread_mutex_unlock(&store->lock);
 
     cfs_status status = buffer_status(&views, err);
-    for (size_t i = 0; i < BUFFER_COUNT(&views, view *); i++) {
+    for (size_t i = 0; views.ptr && i < BUFFER_COUNT(&views, view *); i++) {
         const view *table = BUFFER_ITEMS(&views, view *)[i];
         for (size_t j = 0; j < view_family_count(table) && status == CFS_OK; j++)
             status = flush_family(store, table, view_family_at(table, j), &files, err);

@@ -95,7 +95,7 @@ static cfs_bytes next_word(parser *self)
     peek(self);
     size_t end = self->at;
     while (end < self->text.len && !isspace(self->text.ptr[end]) &&
-           !memchr("(),", self->text.ptr[end], 3))
+           !memchr((char[]){'(', ')', ','}, self->text.ptr[end], 3))
         end++;
     return bytes_at(self->text.ptr + self->at, end - self->at);
 }

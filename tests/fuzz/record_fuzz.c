@@ -47,7 +47,7 @@ static void try_csv_records(cfs_bytes text, uint8_t options)
 
 static void try_csv_layout(cfs_bytes text, uint8_t options)
 {
-    csv_hints hints = {delimiter_of(options), options & 8, (size_t)options / 64};
+    csv_hints hints = {delimiter_of(options), options & 8, (size_t)options / 64, options & 32};
     csv_layout layout = csv_layout_find(text, options & 16, hints);
     CHECK(layout.records_above <= text.len);
     CHECK(!hints.delimiter_is_given || layout.delimiter == hints.usual_delimiter);

@@ -140,7 +140,7 @@ with_empty_dev() {
     cellfs unmount "$MNT"
     rm "$STORE"/catalog.db*
     cp -a "$STORE" before
-    assert_exit 1 'restore the store' mount "$STORE" "$MNT"
+    assert_exit 1 'use a backup' mount "$STORE" "$MNT"
     diff -r before "$STORE"
 }
 

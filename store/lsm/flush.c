@@ -3,6 +3,7 @@
 #include "store/base/delay.h"
 
 #include "store/lsm/edit.h"
+#include "store/lsm/image.h"
 #include "store/lsm/sift.h"
 #include "store/lsm/upkeep.h"
 
@@ -81,15 +82,11 @@ static cfs_status commit_files(lsm *store, const cfs_buffer *files, cfs_error *e
 static cfs_status flush_frozen(lsm *store, cfs_error *err)
 {
     memtable *frozen = store->frozen.records;
-    cfs_buffer views = {0}, files = {0};
-    pthread_mutex_lock(&store->lock);
-    for (size_t i = 0; i < state_table_count(store) && buffer_room(&views, sizeof(view *)); i++)
-        buffer_push_pointer(&views, view_retain(state_table_at(store, i)->view));
-    pthread_mutex_unlock(&store->lock);
-
-    cfs_status status = buffer_status(&views, err);
-    for (size_t i = 0; views.ptr && i < BUFFER_COUNT(&views, view *); i++) {
-        const view *table = BUFFER_ITEMS(&views, view *)[i];
+    cfs_buffer files = {0};
+    image tables;
+    cfs_status status = image_take(store, &tables, err);
+    for (size_t i = 0; i < image_table_count(&tables); i++) {
+        const view *table = image_table_at(&tables, i);
         for (size_t j = 0; j < view_family_count(table) && status == CFS_OK; j++)
             status = flush_family(store, table, view_family_at(table, j), &files, err);
     }
@@ -102,10 +99,9 @@ static cfs_status flush_frozen(lsm *store, cfs_error *err)
         store->flushed_bytes += BUFFER_ITEMS(&files, flushed_file)[i].run.bytes_out;
         slice_release(BUFFER_ITEMS(&files, flushed_file)[i].part);
     }
-    for (size_t i = 0; i < BUFFER_COUNT(&views, view *); i++)
-        view_release(BUFFER_ITEMS(&views, view *)[i]);
+
     cfs_buffer_free(&files);
-    cfs_buffer_free(&views);
+    image_free(&tables);
     return status;
 }
 

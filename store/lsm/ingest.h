@@ -45,8 +45,8 @@ static inline ingest_family *ingest_family_at(const ingest *self, size_t number)
 
 /* Rows must ascend, and in each family so must columns, with timestamps falling. */
 cfs_status ingest_start_row(ingest *self, cfs_bytes row, cfs_error *err);
-/* The put's row is filled in. `deletion`, if any, has the flags and extra of a marker to hide it.
- */
+/* Adds to the family of that number. The put's row is filled in. `deletion`, if
+ * any, has the flags and extra of a marker to hide it. */
 cfs_status ingest_add(ingest *self, size_t number, record *put, bool starts_column,
                       const record *deletion, cfs_error *err);
 cfs_status ingest_commit(ingest *self, cfs_error *err);

@@ -5,8 +5,8 @@
  * The records go through the real writer and must read back. Then the rest either
  * overwrites bytes within that file's frames, or is added to it as a whole block. */
 #include "store/lsm/bloom.h"
+#include "store/lsm/sst_check.h"
 #include "store/lsm/sst_cursor.h"
-#include "store/lsm/sst_writer.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { FILE_NUMBER = 1, MAX_RECORDS = 128, CACHE_BYTES = 1 << 20 };
@@ -133,6 +133,25 @@ static void read_slice(const slice *part, uint8_t options)
     cfs_buffer_free(&row);
 }
 
+/* Verifying and rescuing read by paths of their own. */
+static void rescue_file(sst_pool *pool, const sst_facts *facts)
+{
+    cfs_family family = {.block_bytes = 256};
+    sst_writer *writer;
+    sst_loss loss = {0};
+    slice *rescued = NULL;
+    (void)WORKS(sst_verify(pool->dir, facts, &fault));
+    MUST(sst_writer_open(pool, &family, (sst_label){0}, &writer, &fault));
+    MUST(sst_rescue(pool->dir, facts->number, (cfs_range){0}, writer, &loss, &fault));
+    MUST(sst_writer_finish(writer, &rescued, &fault));
+    if (rescued)
+        MUST(sst_verify(pool->dir, &rescued->sorted->facts, &fault));
+    slice_release(rescued);
+    sst_writer_close(writer);
+    cfs_buffer_free(&loss.first_row);
+    cfs_buffer_free(&loss.last_row);
+}
+
 static void read_file(sst_pool *pool, cfs_bytes image, uint8_t options)
 {
     fuzz_write_file(file_numbered(FILE_NUMBER, SST_SUFFIX), image);
@@ -146,6 +165,7 @@ static void read_file(sst_pool *pool, cfs_bytes image, uint8_t options)
         read_slice(part, options);
     slice_release(part);
     slice_release(whole);
+    rescue_file(pool, &sorted->facts);
     sst_release(sorted);
 }
 

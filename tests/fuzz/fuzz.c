@@ -140,16 +140,17 @@ void fuzz_overwrite(cfs_buffer *image, uint64_t number, cfs_bytes edits)
     find_frames(buffer_bytes(image), number, &frames);
     size_t count = BUFFER_COUNT(&frames, frame_place);
     CHECK(count > 0);
-    while (edits.len) {
+    for (bool trailers_are_sound = true; edits.len;) {
         frame_place place =
             BUFFER_ITEMS(&frames, frame_place)[count - 1 - fuzz_byte(&edits) % count];
         uint8_t *frame = image->ptr + place.offset;
         size_t covered = place.size - sizeof(uint64_t), at = fuzz_byte(&edits) % covered;
         frame[at] = fuzz_byte(&edits);
+        trailers_are_sound &= at < place.size - FRAME_TRAILER_BYTES;
         store_u64(frame + covered, hash_mix(hash_bytes(bytes_at(frame, covered), 0),
                                             hash_mix(number, place.offset)));
         /* Were the checksum to change, the targets would otherwise go blind unnoticed. */
-        CHECK(at >= place.size - FRAME_TRAILER_BYTES ||
+        CHECK(!trailers_are_sound ||
               ends_in_frame(bytes_at(image->ptr, place.offset + place.size), number, &place));
     }
     cfs_buffer_free(&frames);

@@ -18,19 +18,46 @@ static uint64_t bytes_put(const cfs_mutation *mutation)
     return bytes;
 }
 
+/* With `lock` held. */
+static bool fits(const lsm *store, uint64_t bytes)
+{
+    uint64_t unflushed = memtable_bytes(store->active) +
+                         (store->frozen.records ? memtable_bytes(store->frozen.records) : 0);
+    return reserve_free_bytes(&store->spare) >= unflushed + 2 * bytes + MARGIN_BYTES;
+}
+
 static bool disk_has_room(lsm *store, uint64_t bytes)
 {
     pthread_mutex_lock(&store->lock);
-    uint64_t unflushed = memtable_bytes(store->active) +
-                         (store->frozen.records ? memtable_bytes(store->frozen.records) : 0);
+    bool has_room = fits(store, bytes);
     pthread_mutex_unlock(&store->lock);
-    return reserve_free_bytes(&store->spare) >= unflushed + 2 * bytes + MARGIN_BYTES;
+    return has_room;
+}
+
+static bool background_is_busy(const lsm *store)
+{
+    for (size_t i = 0; i < state_table_count(store); i++)
+        if (state_table_at(store, i)->claim == CLAIM_BACKGROUND)
+            return true;
+    return false;
+}
+
+bool room_after_upkeep(lsm *store, uint64_t bytes)
+{
+    cfs_error ignored;
+    pthread_mutex_lock(&store->lock);
+    while (background_is_busy(store))
+        state_wait(store);
+    bool has_room = reserve_hold(&store->spare, &ignored) == CFS_OK && fits(store, bytes);
+    pthread_mutex_unlock(&store->lock);
+    return has_room;
 }
 
 /* A flush gives the log's space back. */
 static cfs_status need_disk(lsm *store, uint64_t bytes, cfs_error *err)
 {
-    if (reserve_hold(&store->spare, err) == CFS_OK && disk_has_room(store, bytes))
+    if ((reserve_hold(&store->spare, err) == CFS_OK && disk_has_room(store, bytes)) ||
+        room_after_upkeep(store, bytes))
         return CFS_OK;
     cfs_status status = flush_pending(store, err);
     if (status == CFS_OK && memtable_bytes(store->active))
@@ -39,9 +66,8 @@ static cfs_status need_disk(lsm *store, uint64_t bytes, cfs_error *err)
         status = flush_pending(store, err);
     if (status != CFS_NO_SPACE)
         TRY(status);
-    TRY(reserve_hold(&store->spare, err));
-    return status == CFS_OK && disk_has_room(store, bytes) ? CFS_OK
-                                                           : reserve_refuse(&store->spare, err);
+    return status == CFS_OK && room_after_upkeep(store, bytes) ? CFS_OK
+                                                               : reserve_refuse(&store->spare, err);
 }
 
 cfs_status room_admit(lsm *store, const cfs_mutation *mutations, size_t count, bool *only_deletes,

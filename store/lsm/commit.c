@@ -9,7 +9,12 @@
 #include "store/model/names.h"
 #include "store/model/settings.h"
 
-enum { RECORD_OVERHEAD_BYTES = 64, KEPT_BUFFER_BYTES = 1 << 20, DELETE_PAUSE_MS = 60000 };
+enum {
+    RECORD_OVERHEAD_BYTES = 64,
+    KEPT_BUFFER_BYTES = 1 << 20,
+    DELETE_PAUSE_MS = 60000,
+    LOG_ATTEMPTS = 4
+};
 
 /* With `lock` held. */
 static bool any_is_paused(const lsm *store, const cfs_mutation *mutations, size_t count)
@@ -264,12 +269,14 @@ static cfs_status write_log(commit *self, uint64_t *end, cfs_error *err)
     TRY(buffer_status(&store->log_record, err));
     if (store->log_record.len == WAL_RECORD_HEADER_BYTES)
         return CFS_OK;
-    cfs_status status;
-    do
-        status =
+    for (int attempt = 1;; attempt++) {
+        cfs_status status =
             wal_append(store->log, &store->log_record, self->durability == CFS_ASYNC_WAL, end, err);
-    while (self->only_deletes && reserve_yields_to(&store->spare, status));
-    return status;
+        if (status != CFS_NO_SPACE || attempt == LOG_ATTEMPTS ||
+            !((self->only_deletes && reserve_yields_to(&store->spare, status)) ||
+              room_after_upkeep(store, 0)))
+            return status;
+    }
 }
 
 cfs_status commit_end(commit *self, cfs_status status, cfs_error *err)

@@ -121,8 +121,7 @@ static void add_store(lsm *store, cfs_buffer *lines)
             add_table(&sum, state_table_at(store, i), store->env->now_ms());
     }
     cache_stats cached = cache_get_stats(store->blocks);
-    sum.memtable_bytes = memtable_bytes(store->active) +
-                         (store->frozen.records ? memtable_bytes(store->frozen.records) : 0);
+    sum.memtable_bytes = state_memtable_bytes(store);
     add_line(lines, "tables", state_table_count(store) - snapshots);
     add_line(lines, "snapshots", snapshots);
     add_totals(lines, &sum);

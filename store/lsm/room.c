@@ -21,9 +21,9 @@ static uint64_t bytes_put(const cfs_mutation *mutation)
 /* With `lock` held. */
 static bool fits(const lsm *store, uint64_t bytes)
 {
-    uint64_t unflushed = memtable_bytes(store->active) +
-                         (store->frozen.records ? memtable_bytes(store->frozen.records) : 0);
-    return reserve_free_bytes(&store->spare) >= unflushed + 2 * bytes + MARGIN_BYTES;
+
+    return reserve_free_bytes(&store->spare) >=
+           state_memtable_bytes(store) + 2 * bytes + MARGIN_BYTES;
 }
 
 static bool disk_has_room(lsm *store, uint64_t bytes)

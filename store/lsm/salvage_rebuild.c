@@ -187,10 +187,8 @@ cfs_status salvage_rebuild(backup *self, sst_pool *source_pool, cfs_error *err)
 
 static void need_namespace(image *contents, cfs_bytes space)
 {
-    for (cfs_bytes rest = buffer_bytes(&contents->namespaces), known;
-         bytes_cut(&rest, '\0', &known);)
-        if (bytes_equal(known, space))
-            return;
+    if (namespaces_hold(&contents->namespaces, space))
+        return;
     buffer_add(&contents->namespaces, space);
     buffer_add_byte(&contents->namespaces, 0);
 }

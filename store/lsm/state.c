@@ -8,12 +8,23 @@
 
 enum { DELAY_REMINDER_MS = 100 };
 
-bool state_has_namespace(const lsm *store, cfs_bytes name)
+size_t state_memtable_bytes(const lsm *store)
 {
-    for (cfs_bytes rest = buffer_bytes(&store->namespaces), known; bytes_cut(&rest, '\0', &known);)
+    return memtable_bytes(store->active) +
+           (store->frozen.records ? memtable_bytes(store->frozen.records) : 0);
+}
+
+bool namespaces_hold(const cfs_buffer *list, cfs_bytes name)
+{
+    for (cfs_bytes rest = buffer_bytes(list), known; bytes_cut(&rest, '\0', &known);)
         if (bytes_equal(known, name))
             return true;
     return false;
+}
+
+bool state_has_namespace(const lsm *store, cfs_bytes name)
+{
+    return namespaces_hold(&store->namespaces, name);
 }
 
 cfs_status state_need_namespace(const lsm *store, cfs_bytes name, cfs_error *err)

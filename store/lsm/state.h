@@ -120,6 +120,11 @@ static inline table_state *state_table_at(const lsm *store, size_t index)
     return BUFFER_ITEMS(&store->tables, table_state *)[index];
 }
 
+/* Of the active and the frozen one. Hold `lock`. */
+size_t state_memtable_bytes(const lsm *store);
+/* `list` is in the form of `namespaces`. */
+bool namespaces_hold(const cfs_buffer *list, cfs_bytes name);
+
 /* These three need `lock` or edit_lock. */
 cfs_status state_find_table(const lsm *store, const char *name, table_state **out, cfs_error *err);
 bool state_has_namespace(const lsm *store, cfs_bytes name);

@@ -50,6 +50,8 @@ void fixture_kill(fixture *test);
 /* The path of the store's last file with this suffix, until the next call. */
 const char *fixture_last_file(const fixture *test, const char *suffix);
 void flip_bit(const char *path, long offset);
+long size_of(const char *path);
+void remove_directory(const char *path); /* With all in it. */
 
 /* Settings are words such as "OPEN=TRUE f:VERSIONS=3 g". */
 cfs_status test_admin(cfs_store *store, cfs_verb verb, const char *target, const char *settings);

@@ -1,8 +1,8 @@
 /* Wherever a bit flips, a check finds it or it does no harm, and a salvage
  * gives only what was written, and all of it unless it says otherwise. */
-#include <ftw.h>
+
 #include <stdio.h>
-#include <sys/stat.h>
+
 #include <unistd.h>
 
 #include "tests/support/support.h"
@@ -43,11 +43,6 @@ static trial fill(fixture *test, bool flushes)
     return self;
 }
 
-static int remove_entry(const char *path, const struct stat *about, int type, struct FTW *place)
-{
-    return remove(path);
-}
-
 static void end(trial *self)
 {
     cfs_buffer_free(&self->written);
@@ -71,15 +66,8 @@ static size_t salvage(trial *self)
     }
     assert_true(rows == ROWS || salvaged.faults > 0);
     OK(cfs_close(copy, &err));
-    assert_int_equal(nftw(self->copy, remove_entry, 1, FTW_DEPTH), 0);
+    remove_directory(self->copy);
     return rows;
-}
-
-static long size_of(const char *path)
-{
-    struct stat about;
-    assert_int_equal(stat(path, &about), 0);
-    return about.st_size;
 }
 
 static long stride(long quick)

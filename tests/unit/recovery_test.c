@@ -10,13 +10,6 @@
 
 #define ALL(test) test_scan((test)->store, (cfs_query){.table = "t"})
 
-static long size_of(const char *path)
-{
-    struct stat about;
-    assert_int_equal(stat(path, &about), 0);
-    return about.st_size;
-}
-
 static const char *in_store(const fixture *test, const char *name)
 {
     static char path[512];

@@ -7,6 +7,7 @@
 # make bench-engine, bench-mount, bench-bulk, bench-scale   see docs/performance.md
 
 BUILD ?= build
+GENERATED = build/generated
 CFLAGS ?= -O3 -g -flto=auto -ffat-lto-objects
 JOBS := -j$(shell nproc)
 MAKEFLAGS += --no-print-directory
@@ -14,22 +15,24 @@ MAKEFLAGS += --no-print-directory
 # Debian and Ubuntu packages.
 BUILD_PACKAGES = gcc libc6-dev pkg-config fuse3 libfuse3-dev libsqlite3-dev liblz4-dev \
 	libzstd-dev libxxhash-dev libjansson-dev libunistring-dev libpcre2-dev libgmp-dev libmd-dev \
-	zlib1g-dev
+	zlib1g-dev libprotobuf-c-dev protobuf-c-compiler libmruby-dev libedit-dev
 LINT_PACKAGES = $(BUILD_PACKAGES) clang-format clang-tidy shellcheck libcmocka-dev librocksdb-dev
 TEST_PACKAGES = $(LINT_PACKAGES) bats bats-assert bats-support sqlite3 jq vim-tiny rsync bzip2 \
-	unicode-data python3 perl procps git
+	unicode-data python3 perl procps git tmux
 BENCH_PACKAGES = $(BUILD_PACKAGES) librocksdb-dev
 
-LANGUAGE = -std=gnu11 -D_GNU_SOURCE -I. $(shell pkg-config --cflags fuse3 2>/dev/null)
+LANGUAGE = -std=gnu11 -D_GNU_SOURCE -I. -I$(GENERATED) $(shell pkg-config --cflags fuse3 2>/dev/null)
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wno-unused-parameter
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread
-STORE_LIBS = -lsqlite3 -llz4 -lzstd -ljansson -lunistring -lpcre2-8 -lgmp -lmd -lz -lresolv
+STORE_LIBS = -lsqlite3 -llz4 -lzstd -ljansson -lunistring -lpcre2-8 -lgmp -lmd -lz -lresolv -lprotobuf-c
+PROGRAM_LIBS = -lfuse3 -lmruby -ledit -lm
 SANITIZED = BUILD=build/sanitized \
 	CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
 THREAD_CHECKED = BUILD=build/threads CFLAGS='-O1 -g -fsanitize=thread'
 
-STORE_SOURCES := $(wildcard store/*.c store/*/*.c)
-PROGRAM_SOURCES := $(wildcard fs/*.c tools/*.c)
+MESSAGES = $(GENERATED)/store/wire/hbase.pb-c
+STORE_SOURCES := $(wildcard store/*.c store/*/*.c) $(MESSAGES).c
+PROGRAM_SOURCES := $(wildcard fs/*.c tools/*.c tools/*/*.c)
 SUPPORT_SOURCES := $(wildcard tests/support/*.c)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
 C_FILES := $(shell find fs store tools tests -name '*.[ch]')
@@ -47,7 +50,11 @@ endef
 
 all: $(BUILD)/cellfs $(BUILD)/libcellfs.a
 
-$(BUILD)/objects/%.o: %.c
+$(MESSAGES).c $(MESSAGES).h &: store/wire/hbase.proto
+	@mkdir -p $(GENERATED)
+	@protoc-c --c_out=$(GENERATED) $<
+
+$(BUILD)/objects/%.o: %.c | $(MESSAGES).h
 	@mkdir -p $(@D)
 	@echo "CC $<"
 	@$(COMPILE) -MMD -MP -c -o $@ $<
@@ -57,7 +64,7 @@ $(BUILD)/libcellfs.a: $(call objects,$(STORE_SOURCES))
 	@$(AR) rcs $@ $^
 
 $(BUILD)/cellfs: $(call objects,$(PROGRAM_SOURCES)) $(BUILD)/libcellfs.a
-	$(call link,$(STORE_LIBS) -lfuse3)
+	$(call link,$(STORE_LIBS) $(PROGRAM_LIBS))
 
 run:
 	@tools/install-packages.sh $(BUILD_PACKAGES)
@@ -79,7 +86,7 @@ test:
 	@MAKE='$(MAKE) $(JOBS)' tests/run.sh $(BUILD) build/sanitized build/threads
 
 # One stamp a source, so that lint runs in parallel and only on what changed.
-build/lint/%.ok: %.c .clang-tidy
+build/lint/%.ok: %.c .clang-tidy | $(MESSAGES).h
 	@mkdir -p $(@D)
 	@$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $(@:.ok=.d) $<
 	@clang-tidy --quiet $< -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; exit 1; }

@@ -237,7 +237,7 @@ static void count_family_delete(node *row, const cfs_op *op)
         cfs_column column;
         bool is_cell = file->step.kind == NODE_CELL && column_split(file->step.name, &column);
         file->versions_added +=
-            is_cell && (op->kind != CFS_DELETE_FAMILY || bytes_equal(column.family, op->family));
+            is_cell && (op->kind >= CFS_DELETE_ROW || bytes_equal(column.family, op->family));
     }
 }
 
@@ -282,8 +282,8 @@ void attributes_watch(void *context, const char *table, const cfs_mutation *muta
 
     pthread_mutex_lock(&fs->lock);
     fs->changes++;
-    node *changed = node_find(fs, node_find(fs, fs->root, NODE_NAMESPACE, name.family), NODE_TABLE,
-                              name.qualifier);
+    node *space = node_find(fs, fs->root, NODE_NAMESPACE, name.family);
+    node *changed = name.qualifier.len ? node_find(fs, space, NODE_TABLE, name.qualifier) : space;
     node *row = mutation ? node_find(fs, changed, NODE_ROW, mutation->row) : NULL;
     if (row)
         outdate_row(fs, row, mutation, &ids);

@@ -21,7 +21,7 @@ cfs_status control_read_counter(filesystem *fs, const place *at, cfs_buffer *out
     bool is_text;
     cfs_status status = cfs_get(fs->store, &query, &cell, &value, err);
     if (status == CFS_OK)
-        status = value_read_counter((tagged_value){cell.value, cell.tags.newline}, &number,
+        status = value_read_counter((tagged_value){cell.value, cell.tags.newline}, false, &number,
                                     &is_text, err);
     else if (status == CFS_INVALID) /* No such family, which is no error where it could be made. */
         status =

@@ -56,7 +56,7 @@ static cfs_status take_snapshot(filesystem *fs, const place *at, cfs_error *err)
 
 static cfs_status make_directory(filesystem *fs, const place *at, cfs_error *err)
 {
-    static const cfs_setting open_table = {NULL, "OPEN", "TRUE"};
+    static const cfs_setting open_table = {.name = "OPEN", .value = "TRUE"};
     cfs_op marker = place_row_marker(CFS_PUT);
     switch (at->last.kind) {
     case NODE_NAMESPACE:

@@ -4,12 +4,14 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "store/base/buffer.h"
 #include "store/lsm/lsm.h"
 #include "store/lsm/salvage.h"
 #include "store/model/names.h"
+#include "store/wire/meta.h"
 
 struct cfs_store {
     backend *backend;
@@ -17,6 +19,18 @@ struct cfs_store {
     _Atomic(cfs_watcher *) watcher;
     void *watcher_context;
 };
+
+cfs_status backend_wrap(backend *self, cfs_store **out, cfs_error *err)
+{
+    cfs_store *store = *out = calloc(1, sizeof *store);
+    if (!store) {
+        self->calls->close(self, err);
+        return fail_no_memory(err);
+    }
+    store->backend = self;
+    pthread_rwlock_init(&store->watcher_lock, NULL);
+    return CFS_OK;
+}
 
 cfs_status cfs_open(const char *directory, const cfs_options *options, cfs_store **out,
                     cfs_error *err)
@@ -26,17 +40,9 @@ cfs_status cfs_open(const char *directory, const cfs_options *options, cfs_store
         return fail(err, CFS_INVALID,
                     "a memory budget of %zu bytes is too small; give at least %dM",
                     options->memory_bytes, CFS_MIN_MEMORY >> 20);
-    cfs_store *store = calloc(1, sizeof *store);
-    if (!store)
-        return fail_no_memory(err);
-    cfs_status status = lsm_open(directory, options, &store->backend, err);
-    if (status != CFS_OK) {
-        free(store);
-        return status;
-    }
-    pthread_rwlock_init(&store->watcher_lock, NULL);
-    *out = store;
-    return CFS_OK;
+    backend *opened;
+    TRY(lsm_open(directory, options, &opened, err));
+    return backend_wrap(opened, out, err);
 }
 
 cfs_status cfs_close(cfs_store *store, cfs_error *err)
@@ -73,10 +79,22 @@ static void announce(cfs_store *store, const char *table, const cfs_mutation *mu
     pthread_rwlock_unlock(&store->watcher_lock);
 }
 
+static bool lacks_meta(cfs_status status, const char *table)
+{
+    return status == CFS_NOT_FOUND && strcmp(table, META_TABLE) == 0;
+}
+
 cfs_status cfs_describe(cfs_store *store, const char *table, cfs_schema **out, cfs_error *err)
 {
     *out = NULL;
-    return store->backend->calls->describe(store->backend, table, out, err);
+    cfs_status status = store->backend->calls->describe(store->backend, table, out, err);
+    return lacks_meta(status, table) ? meta_describe(out, err) : status;
+}
+
+cfs_status cfs_describe_namespace(cfs_store *store, const char *space, cfs_buffer *properties,
+                                  cfs_error *err)
+{
+    return store->backend->calls->describe_namespace(store->backend, space, properties, err);
 }
 
 cfs_status cfs_check_column(cfs_store *store, const char *table, cfs_bytes family,
@@ -85,15 +103,13 @@ cfs_status cfs_check_column(cfs_store *store, const char *table, cfs_bytes famil
     cfs_schema *schema;
     TRY(names_check_qualifier(qualifier, err));
     TRY(cfs_describe(store, table, &schema, err));
-    bool known = bytes_equal(family, BYTES(CFS_HIDDEN_FAMILY));
-    for (size_t i = 0; i < schema->family_count; i++)
-        known |= bytes_equal(family, bytes_of(schema->families[i].name));
+    bool known = bytes_equal(family, BYTES(CFS_HIDDEN_FAMILY)) || cfs_find_family(schema, family);
     cfs_status status = known ? CFS_OK : names_check_family(family, err);
     if (status == CFS_OK && !known &&
         (!schema->table.open || schema->family_count >= CFS_MAX_FAMILIES))
         status = backend_no_family(table, family, err);
-    if (!schema->table.enabled)
-        status = backend_disabled(table, err);
+    if (backend_check_writable(table, &schema->table, err) != CFS_OK)
+        status = error_nonzero(err->status);
     if (schema->snapshot.table[0])
         status = backend_is_snapshot(table, err);
     free(schema);
@@ -152,12 +168,15 @@ cfs_status cfs_admin(cfs_store *store, const cfs_command *command, cfs_error *er
 {
     cfs_verb verb = command->verb;
     TRY(store->backend->calls->admin(store->backend, command, err));
-    bool is_namespace =
-        verb == CFS_CREATE_NAMESPACE || verb == CFS_DROP_NAMESPACE || verb == CFS_RENAME_NAMESPACE;
-    if (!is_namespace && verb != CFS_FLUSH && verb != CFS_COMPACT && verb != CFS_MAJOR_COMPACT)
+    if (verb <= CFS_RENAME_NAMESPACE) {
+        char whole[CFS_MAX_NAME + 2];
+        snprintf(whole, sizeof whole, "%s:", command->target);
+        announce(store, whole, NULL);
+    } else if (verb != CFS_FLUSH && verb != CFS_COMPACT && verb != CFS_MAJOR_COMPACT) {
         announce(store, command->target, NULL);
-    return verb == CFS_CLONE_SNAPSHOT || verb == CFS_RESTORE_SNAPSHOT ? refill(store, command, err)
-                                                                      : CFS_OK;
+    }
+    bool copies = verb == CFS_CLONE_SNAPSHOT || verb == CFS_RESTORE_SNAPSHOT;
+    return copies && !store->backend->is_proxy ? refill(store, command, err) : CFS_OK;
 }
 
 static cfs_status check_op(const cfs_op *op, cfs_error *err)
@@ -191,7 +210,9 @@ cfs_status cfs_scan_open(cfs_store *store, const cfs_query *query, cfs_scan **ou
         if (query->ranges[i - 1].stop.len == 0 ||
             bytes_compare(query->ranges[i - 1].stop, query->ranges[i].start) > 0)
             return fail(err, CFS_INVALID, "a query's ranges must ascend, and not overlap");
-    return store->backend->calls->scan(store->backend, query, out, err);
+    cfs_status status = store->backend->calls->scan(store->backend, query, out, err);
+    return lacks_meta(status, query->table) ? meta_scan_open(store, query, "localhost:0", out, err)
+                                            : status;
 }
 
 cfs_status cfs_scan_next(cfs_scan *scan, cfs_cell *cell, cfs_error *err)

@@ -67,10 +67,23 @@ typedef enum {
     CFS_IO,
 } cfs_status;
 
+/* The failures that front ends tell apart. */
+typedef enum {
+    CFS_OTHER_CAUSE,
+    CFS_NO_NAMESPACE,
+    CFS_NO_TABLE, /* Or snapshot. */
+    CFS_NO_FAMILY,
+    CFS_NO_FILTER,
+    CFS_DISABLED,
+    CFS_DISCONNECTED, /* The store is in another process, which has gone. */
+} cfs_cause;
+
 /* Lives on the caller's stack, so reporting never allocates. */
 typedef struct {
     cfs_status status;
     char message[512];
+    cfs_cause cause;
+    char subject[CFS_MAX_NAME + 1]; /* With a cause: the name that it is about, perhaps cut. */
 } cfs_error;
 
 int cfs_errno(cfs_status status);
@@ -146,7 +159,7 @@ typedef struct {
 } cfs_family;
 
 typedef struct {
-    int64_t enabled;
+    int64_t enabled, read_only;
     int64_t open;       /* A family appears on first use. */
     int64_t durability; /* A cfs_durability. */
     int64_t max_region_bytes;
@@ -164,12 +177,29 @@ typedef struct {
 typedef struct {
     cfs_table_settings table;
     cfs_snapshot_facts snapshot;
+    cfs_bytes properties; /* For cfs_next_property. */
     size_t family_count;
     cfs_family families[]; /* In name order. */
 } cfs_schema;
 
 /* The caller frees *out with free(). */
 cfs_status cfs_describe(cfs_store *store, const char *table, cfs_schema **out, cfs_error *err);
+
+/* NULL if it has none of that name. */
+const cfs_family *cfs_find_family(const cfs_schema *schema, cfs_bytes name);
+
+/* Appends a namespace's properties. */
+cfs_status cfs_describe_namespace(cfs_store *store, const char *space, cfs_buffer *properties,
+                                  cfs_error *err);
+
+/* A pair that the store keeps for its users, and gives no meaning. */
+typedef struct {
+    const char *owner; /* A family, "" for its table, or a namespace. */
+    const char *name, *value;
+} cfs_property;
+
+/* Takes the next one off *rest, by owner and name. False at the end. */
+bool cfs_next_property(cfs_bytes *rest, cfs_property *out);
 
 /* Append "NAME=VALUE NAME=VALUE ...", in the words that cfs_setting takes. */
 void cfs_format_family(const cfs_family *family, cfs_buffer *out);
@@ -202,7 +232,8 @@ cfs_status cfs_list(cfs_store *store, const char *space, cfs_buffer *names, cfs_
 /* ---- Administration ---- */
 
 typedef enum {
-    CFS_CREATE_NAMESPACE,
+    CFS_CREATE_NAMESPACE, /* With the properties in `settings`. */
+    CFS_ALTER_NAMESPACE,  /* By those. */
     CFS_DROP_NAMESPACE,   /* It must be empty. */
     CFS_RENAME_NAMESPACE, /* To `argument`. */
     CFS_CREATE_TABLE,     /* With `settings`. */
@@ -211,11 +242,11 @@ typedef enum {
     CFS_DROP_TABLE,       /* Or a snapshot. An open table that keeps deleted cells leaves one. */
     CFS_DROP_EMPTY_TABLE, /* Only if it has no row, hidden ones included. */
     CFS_DROP_FAMILY,      /* The one in `argument`. */
-    CFS_TRUNCATE,
-    CFS_FLUSH,         /* It takes the whole store along, so `target` may be NULL. */
-    CFS_COMPACT,       /* Returns once the table is owed no compaction. */
-    CFS_MAJOR_COMPACT, /* One file a family. */
-    CFS_PURGE,         /* The same, without kept deleted cells. */
+    CFS_TRUNCATE,         /* Then `keys` and `settings` apply, as for a new table. */
+    CFS_FLUSH,            /* It takes the whole store along, so `target` may be NULL. */
+    CFS_COMPACT,          /* Returns once the table is owed no compaction. */
+    CFS_MAJOR_COMPACT,    /* One file a family. */
+    CFS_PURGE,            /* The same, without kept deleted cells. */
     CFS_SPLIT, /* Starts a region at each of `keys`; with none, halves each region that it can. */
     CFS_MERGE, /* Joins the region that starts at each of `keys` to the one before. */
     CFS_SNAPSHOT,         /* Named `argument`. */
@@ -224,9 +255,17 @@ typedef enum {
                              one. */
 } cfs_verb;
 
+typedef enum {
+    CFS_SET, /* For a table, NULL is the default. It also removes a property of that name. */
+    CFS_SET_PROPERTY, /* To `value`; NULL removes it. */
+    CFS_RESET,        /* All settings to their defaults, and no properties. */
+    CFS_REMOVE_FAMILY,
+} cfs_setting_kind;
+
 /* `family` NULL sets the table itself. `name` NULL only declares the family. */
 typedef struct {
     const char *family, *name, *value;
+    cfs_setting_kind kind;
 } cfs_setting;
 
 typedef struct {
@@ -281,8 +320,9 @@ typedef enum {
     CFS_DELETE_VERSION, /* The one at `timestamp`; unstamped, the newest. */
     CFS_DELETE_COLUMN,  /* These three: up to `timestamp`; unstamped, everything. */
     CFS_DELETE_FAMILY,
-    CFS_DELETE_ROW, /* Leaves the hidden family alone. */
-    CFS_ERASE_ROW,  /* Everything in it, hidden or kept, beyond recall. */
+    CFS_DELETE_FAMILY_VERSION, /* In each column, the one at `timestamp`. */
+    CFS_DELETE_ROW,            /* Leaves the hidden family alone. */
+    CFS_ERASE_ROW,             /* Everything in it, hidden or kept, beyond recall. */
 } cfs_op_kind;
 
 /* How a value gets its newline tag, in a family with LINES=TRUE. */
@@ -298,6 +338,7 @@ typedef struct {
     cfs_bytes family, qualifier, value;
     cfs_tags tags;
     int64_t amount;
+    bool binary_counter; /* As in HBase: a counter is 8 bytes, unless it is a line of text. */
     /* Unstamped, a version is its column's newest even if the clock went back.
      * A put replaces the version at its timestamp. An append keeps its
      * timestamp only if no version is newer. */
@@ -310,6 +351,7 @@ typedef struct {
     /* Results, set on success. */
     int64_t written_at; /* The new version's timestamp. */
     int64_t total;      /* An increment's outcome. */
+    cfs_buffer *joined; /* Where given, an append's outcome replaces its contents. */
 } cfs_op;
 
 typedef enum {
@@ -355,7 +397,7 @@ cfs_status cfs_move_row(cfs_store *store, const char *table, cfs_bytes row, cons
                         cfs_bytes new_row, cfs_error *err);
 
 /* Told of each change before the call that made it returns, on that thread.
- * `mutation` NULL means that anything in `table` may have changed. */
+ * `mutation` NULL means that anything in `table` may have changed; "NAME:" is a whole namespace. */
 typedef void cfs_watcher(void *context, const char *table, const cfs_mutation *mutation);
 
 /* Sets the one watcher, or NULL, once calls to the previous one have ended. */
@@ -417,6 +459,7 @@ typedef struct {
     bool rows_only;       /* Only one cell of each row: without predicates, its first. */
     bool with_deleted;    /* Kept deleted versions too. */
     bool with_hidden;     /* CFS_HIDDEN_FAMILY too. */
+    bool raw;             /* Delete markers too, and what they hide until a compaction drops it. */
 
     const cfs_predicate *predicates; /* They see columns that `columns` leaves out. */
     size_t predicate_count;
@@ -431,7 +474,8 @@ typedef struct {
     int64_t deleted_at; /* 0 for a live version. */
     int64_t expires_at; /* CFS_UNLIMITED without a TTL. */
     cfs_tags tags;
-    bool retracted; /* Deleted as a single version, which no read of the past sees past. */
+    bool retracted;   /* Deleted as a single version, which no read of the past sees past. */
+    cfs_op_kind kind; /* CFS_PUT, but for a marker in a raw scan. */
     bool starts_row, starts_column;
     bool shares_value; /* Stored as a prefix of the next newer version, so it takes no space. */
 } cfs_cell;

@@ -16,8 +16,11 @@ store/model store/base
 store/lsm store/base store/model
 store/query store/base store/model
 store/import store/base store/model store/query
-store store/base store/model store/lsm store/query
+store/wire store/base store/model store/query
+store/remote store/base store/model
+store store/base store/model store/lsm store/query store/wire
 fs store/base store/model store/query
-tools store/base store/model store/query store/import fs
+tools store/base store/model store/query store/import store/remote fs
+tools/shell store/base store/model store/query store/wire tools
 LAYERS
 exit "$status"

@@ -8,6 +8,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "store/base/stream.h"
+
 #define SOCKET_NAME "socket"
 
 enum { HEADER_BYTES = 5, MAX_PAYLOAD_BYTES = 16 << 20 };
@@ -60,17 +62,6 @@ void channel_remove(const char *store_path)
     act_in(store_path, REMOVE);
 }
 
-static bool send_all(int socket, cfs_bytes bytes)
-{
-    while (bytes.len) {
-        ssize_t sent = send(socket, bytes.ptr, bytes.len, MSG_NOSIGNAL);
-        if (sent < 0 && errno != EINTR)
-            return false;
-        bytes = bytes_from(bytes, (size_t)MAX(sent, 0));
-    }
-    return true;
-}
-
 static bool receive_all(int socket, uint8_t *to, size_t len)
 {
     for (size_t done = 0; done < len;) {
@@ -89,7 +80,7 @@ bool channel_send(int socket, message_type type, cfs_bytes payload)
         cfs_bytes part = bytes_first(payload, MAX_PAYLOAD_BYTES);
         uint8_t header[HEADER_BYTES] = {(uint8_t)type};
         store_u32(header + 1, (uint32_t)part.len);
-        if (!send_all(socket, bytes_at(header, sizeof header)) || !send_all(socket, part))
+        if (!stream_send(socket, bytes_at(header, sizeof header)) || !stream_send(socket, part))
             return false;
         payload = bytes_from(payload, part.len);
     } while (payload.len);

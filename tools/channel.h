@@ -8,6 +8,9 @@
  *     daemon   GOODBYE        its process id, if it ends with this command
  *     daemon   EXIT           the exit status; then the socket closes
  *
+ * In place of a REQUEST, an ATTACH is answered by another HELLO. The socket then carries
+ * the calls of store/remote/remote.h, until the command stops sending.
+ *
  * Threads: one sender and one receiver at a time per socket. */
 #ifndef CFS_TOOLS_CHANNEL_H
 #define CFS_TOOLS_CHANNEL_H
@@ -21,7 +24,8 @@ typedef enum {
     MESSAGE_OUTPUT,
     MESSAGE_NOTE,
     MESSAGE_GOODBYE,
-    MESSAGE_EXIT
+    MESSAGE_EXIT,
+    MESSAGE_ATTACH,
 } message_type;
 
 /* Both give a socket, or -1 with errno set. Only the store's holder may listen. */

@@ -14,6 +14,7 @@
 
 #include "store/base/delay.h"
 #include "store/base/text.h"
+#include "store/remote/remote.h"
 #include "tools/channel.h"
 #include "tools/daemon.h"
 
@@ -201,13 +202,40 @@ int client_run(client *self, const cfs_buffer *arguments)
                           self->store.text);
 }
 
+int client_attach(client *self, cfs_store **out)
+{
+    cfs_error err;
+    channel_send(self->socket, MESSAGE_ATTACH, BYTES(REMOTE_PROTOCOL));
+    int outcome = relay(self);
+    if (outcome == GOT_HELLO && remote_open(self->socket, out, &err) == CFS_OK)
+        return EXIT_SUCCESS;
+    disconnect(self);
+    return outcome > 0 ? outcome
+                       : complain(EXIT_FAILURE, "cannot use the daemon of %s", self->store.text);
+}
+
+int client_detach(client *self, cfs_store *store, bool has_gone)
+{
+    cfs_error ignored;
+    cfs_close(store, &ignored);
+    if (!has_gone)
+        return client_run(self, NULL);
+    disconnect(self);
+    return EXIT_FAILURE;
+}
+
+int client_connect_to(client *self, const cfs_buffer *arguments)
+{
+    cfs_error err;
+    if (locations_resolve_store(arguments_get(arguments, "STORE"), &self->store, &err) != CFS_OK)
+        return complain(EXIT_FAILURE, "%s", err.message);
+    return client_connect(self);
+}
+
 int client_run_on_store(const cfs_buffer *arguments, bool create, const client_input *input)
 {
     client self = {.options.create = create, .start = START_IN_BACKGROUND};
-    cfs_error err;
-    if (locations_resolve_store(arguments_get(arguments, "STORE"), &self.store, &err) != CFS_OK)
-        return complain(EXIT_FAILURE, "%s", err.message);
-    int exit_status = client_connect(&self);
+    int exit_status = client_connect_to(&self, arguments);
     self.input = input;
     self.sent.total = input ? input->size : 0;
     return exit_status ? exit_status : client_run(&self, arguments);

@@ -37,6 +37,12 @@ typedef struct {
 int client_connect(client *self);
 /* Sends the request (NULL: none after all), prints the answer, and returns the exit status. */
 int client_run(client *self, const cfs_buffer *arguments);
+/* Instead of client_run: has the daemon answer calls on *out. Returns 0 or the exit status. */
+int client_attach(client *self, cfs_store **out);
+/* Closes that store. Returns as client_run does, but is silent if the daemon `has_gone`. */
+int client_detach(client *self, cfs_store *store, bool has_gone);
+/* Resolves STORE, and connects. */
+int client_connect_to(client *self, const cfs_buffer *arguments);
 /* All of a command that needs nothing else of its own: resolves STORE, connects and runs. */
 int client_run_on_store(const cfs_buffer *arguments, bool create, const client_input *input);
 

@@ -24,12 +24,12 @@ typedef struct {
 
     /* Returns the exit status. The arguments have "command" too. */
     int (*run)(cfs_buffer *arguments);
-    cfs_status (*serve)(job *work, cfs_error *err);
-    bool takes_query_steps; /* As further options. */
+    cfs_status (*serve)(job *work, cfs_error *err); /* NULL if it attaches instead. */
+    bool takes_query_steps;                         /* As further options. */
 } command;
 
 extern const command mount_command, unmount_command, import_command, export_command, status_command,
-    check_command, backup_command;
+    check_command, backup_command, shell_command;
 /* Up to a NULL. */
 extern const command *const commands[];
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "store/base/delay.h"
+#include "store/remote/remote.h"
 #include "tools/channel.h"
 
 enum { LIVENESS_CHECK_US = 50000 };
@@ -67,9 +68,15 @@ static cfs_status serve_request(job *work, cfs_error *err)
     if (!channel_send(work->socket, MESSAGE_HELLO, BYTES(CFS_VERSION)) ||
         !channel_receive(work->socket, &type, &work->arguments))
         return CFS_OK;
+    if (type == MESSAGE_ATTACH &&
+        bytes_equal(buffer_bytes(&work->arguments), BYTES(REMOTE_PROTOCOL))) {
+        channel_send(work->socket, MESSAGE_HELLO, BYTES(CFS_VERSION));
+        remote_serve(work->daemon->store, work->socket);
+        return CFS_OK;
+    }
     const char *name = type == MESSAGE_REQUEST ? arguments_get(&work->arguments, "command") : NULL;
     const command *known = name ? command_find(name) : NULL;
-    if (!known)
+    if (!known || !known->serve)
         return fail(
             err, CFS_INVALID,
             "the store's daemon does not know this command; unmount the store, and try again");

@@ -1,5 +1,7 @@
 #include "store/base/arena.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -74,4 +76,42 @@ void arena_free(arena *pool)
             free(chunk);
     }
     *pool = (arena){0};
+}
+
+void *arena_array(arena *pool, size_t count, size_t size)
+{
+    void *items = arena_alloc(pool, count * size);
+    return items ? memset(items, 0, count * size) : NULL;
+}
+
+cfs_bytes arena_printf(arena *pool, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int len = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    pool->failed |= len < 0;
+    if (len < 0)
+        return BYTES("");
+    cfs_bytes copy = arena_copy(pool, bytes_at(text, (size_t)len));
+    free(text);
+    return copy;
+}
+
+void *arena_take(arena *pool, cfs_buffer *items)
+{
+    pool->failed |= items->failed;
+    uint8_t *copy = items->failed ? NULL : arena_alloc(pool, items->len + 1);
+    if (copy)
+        *bytes_copy(copy, bytes_at(items->ptr, items->len)) = '\0';
+    cfs_buffer_free(items);
+    return copy;
+}
+
+cfs_bytes arena_take_bytes(arena *pool, cfs_buffer *bytes)
+{
+    size_t len = bytes->len;
+    const uint8_t *copy = arena_take(pool, bytes);
+    return copy ? bytes_at(copy, len) : BYTES("");
 }

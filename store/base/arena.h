@@ -14,8 +14,15 @@ typedef struct {
 
 /* Aligned to 8 bytes and not zeroed; NULL when out of memory. */
 void *arena_alloc(arena *pool, size_t size);
+/* The same, zeroed. */
+void *arena_array(arena *pool, size_t count, size_t size);
+/* A copy of a buffer's items, and the buffer is freed; NULL when either is out of memory. */
+void *arena_take(arena *pool, cfs_buffer *items);
 /* The copy is followed by a zero byte. When out of memory it is "". */
 cfs_bytes arena_copy(arena *pool, cfs_bytes bytes);
+cfs_bytes arena_take_bytes(arena *pool, cfs_buffer *bytes);
+__attribute__((format(printf, 2, 3))) cfs_bytes arena_printf(arena *pool, const char *format, ...);
+
 void arena_free(arena *pool); /* Leaves it zeroed. */
 
 #endif

@@ -74,3 +74,11 @@ void buffer_push_pointer(cfs_buffer *buffer, void *owned)
 {
     BUFFER_PUSH(buffer, void *, owned);
 }
+
+void buffer_recycle(cfs_buffer *buffer)
+{
+    enum { KEPT_BYTES = 4 << 20 };
+    if (buffer->failed || buffer->capacity > KEPT_BYTES)
+        cfs_buffer_free(buffer);
+    buffer->len = 0;
+}

@@ -69,6 +69,8 @@ static inline cfs_status buffer_status(const cfs_buffer *buffer, cfs_error *err)
 
 __attribute__((format(printf, 2, 3))) void buffer_printf(cfs_buffer *buffer, const char *format,
                                                          ...);
+/* Empties it for another use, and gives its memory back if that is large. */
+void buffer_recycle(cfs_buffer *buffer);
 /* Cuts the buffer, or pads it with zeros. */
 void buffer_resize(cfs_buffer *buffer, size_t len);
 void buffer_drop_front(cfs_buffer *buffer, size_t count);

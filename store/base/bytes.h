@@ -85,6 +85,11 @@ static inline uint64_t load_u64(const uint8_t *from)
     return le64toh(value);
 }
 
+static inline uint32_t load_big_u32(const uint8_t *from)
+{
+    return __builtin_bswap32(load_u32(from));
+}
+
 static inline uint64_t load_big_u64(const uint8_t *from)
 {
     return __builtin_bswap64(load_u64(from));
@@ -100,6 +105,11 @@ static inline void store_u64(uint8_t *to, uint64_t value)
 {
     value = htole64(value);
     memcpy(to, &value, sizeof value);
+}
+
+static inline void store_big_u32(uint8_t *to, uint32_t value)
+{
+    store_u32(to, __builtin_bswap32(value));
 }
 
 static inline void store_big_u64(uint8_t *to, uint64_t value)

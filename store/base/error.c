@@ -3,7 +3,8 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
+
+#include "store/base/bytes.h"
 
 int cfs_errno(cfs_status status)
 {
@@ -45,6 +46,13 @@ void error_set(cfs_error *err, cfs_status status, const char *format, ...)
     compose(err, NULL, format, arguments);
     va_end(arguments);
     err->status = status;
+    err->cause = CFS_OTHER_CAUSE;
+}
+
+void error_blame(cfs_error *err, cfs_cause cause, cfs_bytes subject)
+{
+    err->cause = cause;
+    *bytes_copy(err->subject, bytes_first(subject, sizeof err->subject - 1)) = '\0';
 }
 
 cfs_status error_set_errno(cfs_error *err, int code, const char *format, ...)
@@ -54,6 +62,7 @@ cfs_status error_set_errno(cfs_error *err, int code, const char *format, ...)
     va_start(arguments, format);
     compose(err, strerror_r(code, reason, sizeof reason), format, arguments);
     va_end(arguments);
+    err->cause = CFS_OTHER_CAUSE;
     if (code == ENOSPC || code == EDQUOT)
         return err->status = CFS_NO_SPACE;
     return err->status = code == ENOMEM ? CFS_NO_MEMORY : CFS_IO;

@@ -18,6 +18,9 @@
 #define fail_no_memory(err) fail(err, CFS_NO_MEMORY, "out of memory")
 /* The same for a system call, whose reason follows the message. */
 #define fail_errno(err, code, ...) error_nonzero(error_set_errno(err, code, __VA_ARGS__))
+/* The same for a failure that has a cfs_cause. */
+#define fail_about(err, cause, subject, status, ...) \
+    (error_set(err, status, __VA_ARGS__), error_blame(err, cause, subject), (cfs_status)(status))
 /* Puts "CONTEXT: " before the recorded message, and yields its status. */
 #define fail_within(err, ...) error_nonzero(error_add_context(err, __VA_ARGS__))
 
@@ -27,6 +30,8 @@ __attribute__((cold, format(printf, 3, 4))) cfs_status error_set_errno(cfs_error
                                                                        const char *format, ...);
 __attribute__((cold, format(printf, 2, 3))) cfs_status error_add_context(cfs_error *err,
                                                                          const char *format, ...);
+
+void error_blame(cfs_error *err, cfs_cause cause, cfs_bytes subject);
 
 static inline cfs_status error_nonzero(cfs_status status)
 {

@@ -184,3 +184,11 @@ shown_text text_show(cfs_bytes bytes)
     *bytes_copy(shown.text + out.len, bytes_of(bytes.len ? "..." : "")) = '\0';
     return shown;
 }
+
+size_t text_find_word(cfs_bytes word, const char *const *words, size_t count)
+{
+    size_t index = 0;
+    while (index < count && !bytes_equal(word, bytes_of(words[index])))
+        index++;
+    return index;
+}

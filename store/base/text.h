@@ -21,6 +21,9 @@ cfs_bytes text_trim(cfs_bytes text);
 cfs_bytes text_without_bom(cfs_bytes text);
 bool text_equal_any_case(cfs_bytes text, const char *word);
 
+/* Its index among the words, or else `count`. */
+size_t text_find_word(cfs_bytes word, const char *const *words, size_t count);
+
 /* Decimal digits with an optional sign, and nothing else. False on overflow. */
 bool text_to_integer(cfs_bytes text, int64_t *out);
 /* The same, with an optional K, M, G or T, as in 256M, 256MB or 256MiB. */

@@ -22,38 +22,6 @@ static cfs_status name_table(const lsm *store, view *table, const char *text, cf
     return CFS_OK;
 }
 
-static cfs_status apply_family_setting(edit *change, view *table, const cfs_setting *setting,
-                                       cfs_error *err)
-{
-    cfs_bytes name = bytes_of(setting->family);
-    TRY(names_check_family(name, err));
-    view_family *family = view_find_family(table, name);
-    if (!family) {
-        cfs_family defaults = settings_for_family(name, table->settings.open);
-        TRY(edit_add_family(change, table, &defaults, &family, err));
-    }
-    return setting->name ? settings_set_family(&family->settings, bytes_of(setting->name),
-                                               bytes_of(setting->value), err)
-                         : CFS_OK;
-}
-
-static cfs_status apply_settings(edit *change, view *table, const cfs_command *command,
-                                 cfs_error *err)
-{
-    const cfs_setting *settings = command->settings;
-    /* The table's own come first, since OPEN decides a new family's defaults. */
-    for (size_t i = 0; i < command->setting_count; i++)
-        if (!settings[i].family)
-            TRY(settings_set_table(&table->settings, bytes_of(settings[i].name),
-                                   bytes_of(settings[i].value), err));
-    for (size_t i = 0; i < command->setting_count; i++)
-        if (settings[i].family)
-            TRY(apply_family_setting(change, table, &settings[i], err));
-    for (size_t i = 0; i < view_family_count(table); i++)
-        TRY(settings_check_family(&view_family_at(table, i)->settings, err));
-    return CFS_OK;
-}
-
 cfs_status admin_new_table(edit *change, view **out, cfs_error *err)
 {
     view_family *family;
@@ -64,6 +32,13 @@ cfs_status admin_new_table(edit *change, view **out, cfs_error *err)
     return edit_add_family(change, *out, &hidden, &family, err);
 }
 
+static cfs_status shape_table(edit *change, view *table, const cfs_command *command, cfs_error *err)
+{
+    if (command->key_count)
+        TRY(regions_split(change, table, command->keys, command->key_count, err));
+    return admin_apply_settings(change, table, command, err);
+}
+
 static cfs_status create_table(edit *change, const cfs_command *command, cfs_error *err)
 {
     view *table;
@@ -71,18 +46,7 @@ static cfs_status create_table(edit *change, const cfs_command *command, cfs_err
     TRY(name_table(change->store, table, command->target, err));
     if (command->verb == CFS_CLONE_SNAPSHOT)
         return admin_copy_snapshot(change, table, command->argument, err);
-    if (command->key_count)
-        TRY(regions_split(change, table, command->keys, command->key_count, err));
-    return apply_settings(change, table, command, err);
-}
-
-static cfs_status drop_family(view *table, const char *name, cfs_error *err)
-{
-    view_family *family = view_find_family(table, bytes_of(name));
-    if (!family || view_family_is_hidden(family))
-        return backend_no_family(table->name, bytes_of(name), err);
-    view_remove_family(table, family);
-    return CFS_OK;
+    return shape_table(change, table, command, err);
 }
 
 /* New ids leave the old families' records in the memtable and the log unclaimed. */
@@ -119,7 +83,7 @@ static cfs_status edit_for(edit *change, table_state *table, const void *context
         TRY(name_table(change->store, changed, command->argument, err));
         return admin_rename_snapshots(change, table->view, changed, err);
     case CFS_DROP_FAMILY:
-        return drop_family(changed, command->argument, err);
+        return admin_drop_family(changed, command->argument, err);
     case CFS_SPLIT:
         return regions_split(change, changed, command->keys, command->key_count, err);
     case CFS_MERGE:
@@ -128,9 +92,10 @@ static cfs_status edit_for(edit *change, table_state *table, const void *context
         TRY(admin_copy_snapshot(change, changed, command->argument, err));
         return admin_leave_snapshot(change, table, false, err);
     case CFS_TRUNCATE:
-        return admin_truncate(change, changed, err);
+        TRY(admin_truncate(change, changed, err));
+        return shape_table(change, changed, command, err);
     default:
-        return apply_settings(change, changed, command, err);
+        return admin_apply_settings(change, changed, command, err);
     }
 }
 
@@ -164,11 +129,11 @@ static cfs_status find_loosened(lsm *store, const cfs_command *command, table_st
     edit_begin(store, &trial);
     cfs_status status = edit_table(&trial, table, &changed, err);
     if (status == CFS_OK)
-        status = apply_settings(&trial, changed, command, err);
+        status = admin_apply_settings(&trial, changed, command, err);
     for (size_t i = 0; status == CFS_OK && i < view_family_count(table->view); i++) {
         const view_family *old = view_family_at(table->view, i);
-        const cfs_family *before = &old->settings,
-                         *after = &view_find_family_id(changed, old->id)->settings;
+        const view_family *kept = view_find_family_id(changed, old->id);
+        const cfs_family *before = &old->settings, *after = kept ? &kept->settings : before;
         bool recounts = before->versions != after->versions ||
                         before->min_versions != after->min_versions ||
                         before->ttl_seconds != after->ttl_seconds;
@@ -284,6 +249,7 @@ cfs_status admin_run(backend *base, const cfs_command *command, cfs_error *err)
     lsm *store = (lsm *)base;
     switch (command->verb) {
     case CFS_CREATE_NAMESPACE:
+    case CFS_ALTER_NAMESPACE:
     case CFS_DROP_NAMESPACE:
     case CFS_RENAME_NAMESPACE:
     case CFS_CREATE_TABLE:

@@ -16,7 +16,11 @@ cfs_status admin_change(lsm *store, table_state *table, admin_editor *fill_in, c
 /* Adds a table with no name and no families yet. */
 cfs_status admin_new_table(edit *change, view **out, cfs_error *err);
 cfs_status admin_truncate(edit *change, view *table, cfs_error *err);
-/* Fills in the edit for one of the three verbs on namespaces. */
+/* In admin_settings.c. */
+cfs_status admin_apply_settings(edit *change, view *table, const cfs_command *command,
+                                cfs_error *err);
+cfs_status admin_drop_family(view *table, const char *name, cfs_error *err);
+/* Fills in the edit for a verb on a namespace. */
 cfs_status admin_edit_namespace(edit *change, const cfs_command *command, cfs_error *err);
 
 /* In admin_snapshot.c. A snapshot holds what is in files, so flush first. */

@@ -1,19 +1,17 @@
 #include "store/lsm/admin.h"
 #include "store/model/names.h"
+#include "store/model/properties.h"
 
-/* Sets the edit's list to today's, without one name and with another; either may be empty. */
-static void relist(edit *change, cfs_bytes removed, cfs_bytes added)
+static cfs_status set_properties(edit *change, const cfs_command *command, cfs_error *err)
 {
-    cfs_bytes rest = buffer_bytes(&change->store->namespaces), name;
-    for (bool more = true; more;) {
-        more = bytes_cut(&rest, '\0', &name);
-        if (added.len && (!more || bytes_compare(added, name) < 0)) {
-            buffer_add(&change->namespaces, bytes_at(added.ptr, added.len + 1));
-            added.len = 0;
-        }
-        if (more && !bytes_equal(name, removed))
-            buffer_add(&change->namespaces, bytes_at(name.ptr, name.len + 1));
+    for (size_t i = 0; i < command->setting_count; i++) {
+        const cfs_setting *setting = &command->settings[i];
+        if (setting->kind != CFS_SET_PROPERTY && setting->kind != CFS_RESET)
+            return fail(err, CFS_INVALID, "a namespace has properties, and no settings");
+        TRY(properties_set(&change->namespaces.properties,
+                           (cfs_property){command->target, setting->name, setting->value}, err));
     }
+    return CFS_OK;
 }
 
 static cfs_status check_free(const lsm *store, const char *name, cfs_error *err)
@@ -27,36 +25,38 @@ static cfs_status check_free(const lsm *store, const char *name, cfs_error *err)
 cfs_status admin_edit_namespace(edit *change, const cfs_command *command, cfs_error *err)
 {
     lsm *store = change->store;
-    cfs_bytes space = bytes_of(command->target), renamed = {0};
-    if (command->verb == CFS_CREATE_NAMESPACE) {
-        TRY(check_free(store, command->target, err));
-        relist(change, (cfs_bytes){0}, space);
-        return CFS_OK;
+    cfs_bytes space = bytes_of(command->target);
+    const char *renamed = "";
+    bool creates = command->verb == CFS_CREATE_NAMESPACE;
+    TRY(creates ? check_free(store, command->target, err)
+                : state_need_namespace(store, space, err));
+    if (creates || command->verb == CFS_ALTER_NAMESPACE) {
+        TRY(namespaces_copy(&change->namespaces, &store->namespaces, "",
+                            creates ? command->target : "", err));
+        return set_properties(change, command, err);
     }
 
-    TRY(state_need_namespace(store, space, err));
     if (bytes_equal(space, BYTES(DEFAULT_NAMESPACE)))
         return fail(err, CFS_REFUSED,
                     "the namespace " DEFAULT_NAMESPACE
                     " always exists; move or remove its tables instead");
     if (command->verb == CFS_RENAME_NAMESPACE) {
         TRY(check_free(store, command->argument, err));
-        renamed = bytes_of(command->argument);
+        renamed = command->argument;
     }
     for (size_t i = 0; i < state_table_count(store); i++) {
         table_state *table = state_table_at(store, i);
         table_name name = names_split_table(table->view->name);
         if (!bytes_equal(name.space, space))
             continue;
-        if (renamed.len == 0)
+        if (!renamed[0])
             return fail(err, CFS_NOT_EMPTY,
                         "the namespace %s still holds %s; remove its tables first", command->target,
                         table->view->name);
         view *changed;
         TRY(edit_table(change, table, &changed, err));
-        view_set_name(changed, renamed, name.name);
+        view_set_name(changed, bytes_of(renamed), name.name);
         TRY(admin_rename_snapshots(change, table->view, changed, err));
     }
-    relist(change, space, renamed);
-    return CFS_OK;
+    return namespaces_copy(&change->namespaces, &store->namespaces, command->target, renamed, err);
 }

@@ -18,6 +18,8 @@ static cfs_status copy_contents(edit *change, view *table, const view *source, c
         view_remove_region(table, view_region_count(table) - 1);
     table->settings = source->settings;
     table->settings.enabled = true;
+    buffer_set(&table->properties, buffer_bytes(&source->properties));
+    TRY(buffer_status(&table->properties, err));
     for (size_t i = 0; i < view_region_count(source); i++)
         TRY(edit_add_region(change, table, view_region_at(source, i)->start, err));
     for (size_t i = 0; i < view_family_count(source); i++) {
@@ -113,9 +115,9 @@ cfs_status admin_copy_snapshot(edit *change, view *table, const char *name, cfs_
 {
     const view *source = find(change->store, name);
     if (!source)
-        return fail(err, CFS_NOT_FOUND,
-                    "there is no snapshot '%s'; " CFS_SNAPSHOTS
-                    " at the top of the mount lists them",
-                    SHOWN(bytes_of(name)));
+        return fail_about(err, CFS_NO_TABLE, bytes_of(names_of_snapshot(name).text), CFS_NOT_FOUND,
+                          "there is no snapshot '%s'; " CFS_SNAPSHOTS
+                          " at the top of the mount lists them",
+                          SHOWN(bytes_of(name)));
     return copy_contents(change, table, source, err);
 }

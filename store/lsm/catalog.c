@@ -20,6 +20,8 @@ static const char schema[] =
     "INTEGER);"
     "CREATE TABLE families (table_id INTEGER, id INTEGER, name TEXT, settings TEXT,"
     " PRIMARY KEY (table_id, id)) WITHOUT ROWID;"
+    "CREATE TABLE properties (table_id INTEGER, owner TEXT, name TEXT, value TEXT,"
+    " PRIMARY KEY (table_id, owner, name)) WITHOUT ROWID;"
     "CREATE TABLE regions (table_id INTEGER, start BLOB, id INTEGER,"
     " PRIMARY KEY (table_id, start)) WITHOUT ROWID;"
     "CREATE TABLE files (number INTEGER PRIMARY KEY, bytes INTEGER, rows INTEGER,"
@@ -227,11 +229,20 @@ void catalog_begin(catalog *self)
     sql_run(self, "BEGIN IMMEDIATE", "");
 }
 
-void catalog_save_namespaces(catalog *self, cfs_bytes namespaces)
+static void save_properties(catalog *self, uint64_t table_id, cfs_bytes rest)
+{
+    sql_run(self, "DELETE FROM properties WHERE table_id = ?", "i", table_id);
+    for (cfs_property next; cfs_next_property(&rest, &next);)
+        sql_run(self, "INSERT INTO properties VALUES (?, ?, ?, ?)", "ittt", table_id,
+                bytes_of(next.owner), bytes_of(next.name), bytes_of(next.value));
+}
+
+void catalog_save_namespaces(catalog *self, const namespace_list *namespaces)
 {
     sql_run(self, "DELETE FROM namespaces", "");
-    for (cfs_bytes name; bytes_cut(&namespaces, '\0', &name);)
+    for (cfs_bytes rest = buffer_bytes(&namespaces->names), name; bytes_cut(&rest, '\0', &name);)
         sql_run(self, "INSERT INTO namespaces VALUES (?)", "t", name);
+    save_properties(self, 0, buffer_bytes(&namespaces->properties));
 }
 
 void catalog_drop_table(catalog *self, uint64_t id)
@@ -240,6 +251,7 @@ void catalog_drop_table(catalog *self, uint64_t id)
     sql_run(self, "DELETE FROM families WHERE table_id = ?", "i", id);
     sql_run(self, "DELETE FROM regions WHERE table_id = ?", "i", id);
     sql_run(self, "DELETE FROM slices WHERE table_id = ?", "i", id);
+    save_properties(self, id, (cfs_bytes){0});
 }
 
 static void add_slices(catalog *self, const view *table, const view_family *family)
@@ -279,6 +291,7 @@ void catalog_add_table(catalog *self, const view *table)
                 (uint64_t)family->id, view_family_name(family), buffer_bytes(&settings));
         add_slices(self, table, family);
     }
+    save_properties(self, table->id, buffer_bytes(&table->properties));
     digest_stamp_table(self, table->id);
     if (settings.failed && self->failure.status == CFS_OK)
         error_set(&self->failure, CFS_NO_MEMORY, "out of memory");

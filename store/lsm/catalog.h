@@ -4,6 +4,7 @@
 #ifndef CFS_LSM_CATALOG_H
 #define CFS_LSM_CATALOG_H
 
+#include "store/lsm/namespaces.h"
 #include "store/lsm/view.h"
 
 #define CATALOG_FILE "catalog.db"
@@ -34,10 +35,10 @@ cfs_status catalog_create(const directory *dir, catalog **out, cfs_error *err);
 bool catalog_is_new(const catalog *self);
 void catalog_close(catalog *self); /* Accepts NULL. */
 
-/* Appends each namespace and a zero byte to `namespaces`, and a sealed view *
+/* Fills `namespaces`, and appends a sealed view *
  * for each table to `views`; those are the caller's, also on failure. */
 cfs_status catalog_load(catalog *self, sst_pool *pool, catalog_counters *counters,
-                        cfs_buffer *namespaces, cfs_buffer *views, cfs_error *err);
+                        namespace_list *namespaces, cfs_buffer *views, cfs_error *err);
 
 /* Reads it afresh from the disk, and checks its structure and digests. */
 cfs_status catalog_verify(catalog *self, cfs_error *err);
@@ -46,7 +47,7 @@ cfs_status catalog_scrub(catalog *self, cfs_error *err);
 
 /* A transaction. Its first failure is kept for catalog_commit, which ends it. */
 void catalog_begin(catalog *self);
-void catalog_save_namespaces(catalog *self, cfs_bytes namespaces);
+void catalog_save_namespaces(catalog *self, const namespace_list *namespaces);
 void catalog_drop_table(catalog *self, uint64_t id);
 void catalog_add_table(catalog *self, const view *table);
 void catalog_add_run(catalog *self, const catalog_run *run);

@@ -6,16 +6,18 @@
     "(SELECT digest(t.id, t.namespace, t.name, t.settings, t.snapshot_of, t.taken_at, "          \
     "t.expires_at, t.emptied_since, part) FROM ("                                                \
     " SELECT digest(id, name, settings) AS part FROM families WHERE table_id = t.id UNION ALL"   \
+    " SELECT digest(owner, name, value) FROM properties WHERE table_id = t.id UNION ALL"         \
     " SELECT digest(start, id) FROM regions WHERE table_id = t.id UNION ALL"                     \
     " SELECT digest(family_id, position, start, stop, s.bytes, number, f.bytes, rows, records, " \
     "markers, row_markers, age_span, min_timestamp,"                                             \
     "  max_timestamp, sealed_at, written_at, last_delete_at, expiring, mean_expiry)"             \
     " FROM slices s LEFT JOIN files f ON number = file WHERE table_id = t.id))"
 
-#define STORE_DIGEST                                                                         \
-    "(SELECT digest(log_start, next_id, next_file, part) FROM ("                             \
-    " SELECT digest(name) AS part FROM namespaces UNION ALL SELECT digest(id, digest) FROM " \
-    "tables))"
+#define STORE_DIGEST                                                                  \
+    "(SELECT digest(log_start, next_id, next_file, part) FROM ("                      \
+    " SELECT digest(name) AS part FROM namespaces UNION ALL"                          \
+    " SELECT digest(owner, name, value) FROM properties WHERE table_id = 0 UNION ALL" \
+    " SELECT digest(id, digest) FROM tables))"
 
 /* An aggregate: the sum of each row's hash, so that their order does not matter. */
 static void add_row(sqlite3_context *context, int count, sqlite3_value **values)

@@ -55,6 +55,21 @@ static void load_slices(catalog *self, view *table, const cfs_buffer *files)
     }
 }
 
+static void load_properties(catalog *self, uint64_t table_id, cfs_buffer *list)
+{
+    sqlite3_stmt *row = sql_query(
+        self, "SELECT owner, name, value FROM properties WHERE table_id = ? ORDER BY 1, 2", "i",
+        table_id);
+    while (sql_row(self, row)) {
+        for (int i = 0; i < 3; i++) {
+            buffer_add(list, column_bytes(row, i));
+            buffer_add_byte(list, 0);
+        }
+    }
+    if (list->failed)
+        error_set(&self->failure, CFS_NO_MEMORY, "out of memory");
+}
+
 static void load_table(catalog *self, view *table, const cfs_buffer *files)
 {
     cfs_error err;
@@ -76,6 +91,7 @@ static void load_table(catalog *self, view *table, const cfs_buffer *files)
     if (view_region_count(table) == 0 || view_region_at(table, 0)->start.len ||
         !view_find_family(table, BYTES(CFS_HIDDEN_FAMILY)))
         sql_damaged(self, "a table is incomplete");
+    load_properties(self, table->id, &table->properties);
     load_slices(self, table, files);
     if (self->failure.status == CFS_OK)
         view_seal(table, &self->failure);
@@ -105,7 +121,7 @@ static void load_tables(catalog *self, const cfs_buffer *files, cfs_buffer *view
 }
 
 cfs_status catalog_load(catalog *self, sst_pool *pool, catalog_counters *counters,
-                        cfs_buffer *namespaces, cfs_buffer *views, cfs_error *err)
+                        namespace_list *namespaces, cfs_buffer *views, cfs_error *err)
 {
     *counters = (catalog_counters){0};
     digest_verify(self);
@@ -117,9 +133,10 @@ cfs_status catalog_load(catalog *self, sst_pool *pool, catalog_counters *counter
         sql_damaged(self, "its counters are missing");
     for (sqlite3_stmt *row = sql_query(self, "SELECT name FROM namespaces ORDER BY name", "");
          sql_row(self, row);) {
-        buffer_add(namespaces, column_bytes(row, 0));
-        buffer_add_byte(namespaces, 0);
+        buffer_add(&namespaces->names, column_bytes(row, 0));
+        buffer_add_byte(&namespaces->names, 0);
     }
+    load_properties(self, 0, &namespaces->properties);
 
     cfs_buffer files = {0};
     load_files(self, pool, &files);
@@ -128,5 +145,5 @@ cfs_status catalog_load(catalog *self, sst_pool *pool, catalog_counters *counter
         sst_release(BUFFER_ITEMS(&files, sst *)[i]);
     cfs_buffer_free(&files);
     TRY(sql_status(self, err));
-    return buffer_status(namespaces, err);
+    return buffer_status(&namespaces->names, err);
 }

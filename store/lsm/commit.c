@@ -11,7 +11,7 @@
 
 enum {
     RECORD_OVERHEAD_BYTES = 64,
-    KEPT_BUFFER_BYTES = 1 << 20,
+
     DELETE_PAUSE_MS = 60000,
     LOG_ATTEMPTS = 4
 };
@@ -73,8 +73,7 @@ static cfs_status pin_table(commit *self, const char *name, cfs_error *err)
         self->pinned.memtables[0] = memtable_retain(self->store->active);
     if (view_is_snapshot(self->pinned.table))
         return backend_is_snapshot(self->pinned.table->name, err);
-    return self->pinned.table->settings.enabled ? CFS_OK
-                                                : backend_disabled(self->pinned.table->name, err);
+    return backend_check_writable(self->pinned.table->name, &self->pinned.table->settings, err);
 }
 
 static cfs_status enter_table(commit *self, const char *name, cfs_error *err)
@@ -255,12 +254,6 @@ static void drop_new_families(commit *self)
     edit_end(&change, status, &ignored);
 }
 
-static void recycle(cfs_buffer *buffer)
-{
-    if (buffer->failed || buffer->capacity > KEPT_BUFFER_BYTES)
-        cfs_buffer_free(buffer);
-}
-
 static cfs_status write_log(commit *self, uint64_t *end, cfs_error *err)
 {
     lsm *store = self->store;
@@ -292,8 +285,8 @@ cfs_status commit_end(commit *self, cfs_status status, cfs_error *err)
 
     if (status != CFS_OK && self->first_new_id)
         drop_new_families(self);
-    recycle(&store->log_record);
-    recycle(&store->added_entries);
+    buffer_recycle(&store->log_record);
+    buffer_recycle(&store->added_entries);
     pthread_mutex_unlock(&store->write_lock);
     snapshot_release(&self->pinned);
     /* Outside the lock, so that the commits behind this one can share the sync. */

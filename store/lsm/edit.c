@@ -80,8 +80,8 @@ static cfs_status save(edit *change, const catalog_counters *counters, cfs_error
 {
     lsm *store = change->store;
     catalog_begin(store->catalog);
-    if (change->namespaces.len)
-        catalog_save_namespaces(store->catalog, buffer_bytes(&change->namespaces));
+    if (change->namespaces.names.len)
+        catalog_save_namespaces(store->catalog, &change->namespaces);
     for (size_t i = 0; i < BUFFER_COUNT(&change->changes, table_change); i++) {
         const table_change *one = &BUFFER_ITEMS(&change->changes, table_change)[i];
         if (one->table->view)
@@ -128,8 +128,8 @@ static void install(edit *change)
         store->tables.len = kept * sizeof(table_state *);
         edit_sort_tables(&store->tables);
     }
-    if (change->namespaces.len) {
-        cfs_buffer old = store->namespaces;
+    if (change->namespaces.names.len) {
+        namespace_list old = store->namespaces;
         store->namespaces = change->namespaces;
         change->namespaces = old;
     }
@@ -145,7 +145,7 @@ static cfs_status commit(edit *change, cfs_error *err)
     lsm *store = change->store;
     TRY(state_check_health(store, err));
     TRY(buffer_status(&change->runs, err));
-    TRY(buffer_status(&change->namespaces, err));
+
     for (size_t i = 0; i < BUFFER_COUNT(&change->changes, table_change); i++)
         if (BUFFER_ITEMS(&change->changes, table_change)[i].view)
             TRY(view_seal(BUFFER_ITEMS(&change->changes, table_change)[i].view, err));
@@ -191,6 +191,6 @@ cfs_status edit_end(edit *change, cfs_status status, cfs_error *err)
         view_release(changes[i].view); /* This is what removes replaced files. */
     cfs_buffer_free(&change->changes);
     cfs_buffer_free(&change->runs);
-    cfs_buffer_free(&change->namespaces);
+    namespaces_free(&change->namespaces);
     return status;
 }

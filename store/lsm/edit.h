@@ -8,9 +8,9 @@
 typedef struct {
     lsm *store;
     cfs_buffer changes;
-    cfs_buffer runs;       /* Of catalog_run, for the history. */
-    cfs_buffer namespaces; /* If not empty, the new list. */
-    bool ends_flush;       /* The frozen memtable is in the new views' files. */
+    cfs_buffer runs;           /* Of catalog_run, for the history. */
+    namespace_list namespaces; /* If not empty, the new list. */
+    bool ends_flush;           /* The frozen memtable is in the new views' files. */
 } edit;
 
 void edit_begin(lsm *store, edit *change);

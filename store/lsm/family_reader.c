@@ -151,7 +151,7 @@ static bool ends_column(const family_reader *self, const read_context *context, 
         return false;
     if (at->key.timestamp < context->query->since)
         return true;
-    if (shows_deleted(self, context))
+    if (shows_deleted(self, context) || context->query->raw)
         return false;
     if (self->verdict == FATE_SURPLUS)
         return !context->with_surplus;
@@ -160,10 +160,27 @@ static bool ends_column(const family_reader *self, const read_context *context, 
            at->sequence > context->pinned->backdated_sequence;
 }
 
+/* What VERSIONS pushed out may show too, as in HBase; what was erased or replaced does not. */
+static bool is_shown_raw(const family_reader *self, const read_context *context, const record *at)
+{
+    int64_t timestamp = record_shown_timestamp(at);
+    if (timestamp > context->until || timestamp < context->query->since ||
+        at->sequence < self->judge.erased_before)
+        return false;
+    if (kind_of(at->flags) != KIND_PUT)
+        return kind_of(at->flags) < KIND_TRIM;
+    return self->verdict != FATE_EXPIRED &&
+           (self->verdict == FATE_LIVE || timestamp >= self->judge.expired_before) &&
+           (self->column_is_fresh || timestamp != self->last_timestamp);
+}
+
 static inline bool is_shown(const family_reader *self, const read_context *context,
-                            int64_t timestamp)
+                            const record *at)
 {
     const cfs_query *query = context->query;
+    int64_t timestamp = at->key.timestamp;
+    if (query->raw)
+        return is_shown_raw(self, context, at);
     if (timestamp > context->until || timestamp < query->since)
         return false;
     if (self->verdict == FATE_LIVE)
@@ -213,8 +230,8 @@ cfs_status reader_next(family_reader *self, read_context *context, cfs_error *er
         if (self->judge.failed)
             return fail_no_memory(err);
         self->move = MOVE_NEXT;
-        if (is_shown(self, context, at->key.timestamp)) {
-            self->last_timestamp = at->key.timestamp;
+        if (is_shown(self, context, at)) {
+            self->last_timestamp = kind_of(at->flags) == KIND_PUT ? at->key.timestamp : -1;
             return CFS_OK;
         }
         if (ends_column(self, context, at))

@@ -8,12 +8,12 @@ cfs_status image_take(lsm *store, image *out, cfs_error *err)
 {
     delay_lock(&store->edit_lock);
     *out = (image){.counters = {0, store->counters.next_id, store->pool.next_number}};
-    buffer_add(&out->namespaces, buffer_bytes(&store->namespaces));
+    cfs_status status = namespaces_copy(&out->namespaces, &store->namespaces, "", "", err);
     for (size_t i = 0; i < state_table_count(store) && buffer_room(&out->views, sizeof(view *));
          i++)
         buffer_push_pointer(&out->views, view_retain(state_table_at(store, i)->view));
     pthread_mutex_unlock(&store->edit_lock);
-    TRY(buffer_status(&out->namespaces, err));
+    TRY(status);
     return buffer_status(&out->views, err);
 }
 
@@ -23,7 +23,7 @@ cfs_status image_save(const image *self, const directory *dir, cfs_error *err)
     TRY(directory_sync(dir, err));
     cfs_status status = catalog_create(dir, &made, err);
     if (status == CFS_OK) {
-        catalog_save_namespaces(made, buffer_bytes(&self->namespaces));
+        catalog_save_namespaces(made, &self->namespaces);
         for (size_t i = 0; i < image_table_count(self); i++)
             catalog_add_table(made, image_table_at(self, i));
         status = catalog_commit(made, &self->counters, &(bool){false}, err);
@@ -37,7 +37,7 @@ void image_free(image *self)
     for (size_t i = 0; i < image_table_count(self); i++)
         view_release(image_table_at(self, i));
     cfs_buffer_free(&self->views);
-    cfs_buffer_free(&self->namespaces);
+    namespaces_free(&self->namespaces);
 }
 
 /* A table comes before its snapshots. */

@@ -8,7 +8,7 @@
 /* Zeroed, it is empty. */
 typedef struct {
     catalog_counters counters;
-    cfs_buffer namespaces;
+    namespace_list namespaces;
     cfs_buffer views; /* Of view *, sealed; it owns them. */
 } image;
 

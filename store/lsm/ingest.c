@@ -39,8 +39,8 @@ cfs_status ingest_open(ingest *self, lsm *store, const cfs_load_options *options
         status = state_snapshot(store, options->table, &self->before, NULL, err);
     state_unclaim(store, table);
 
-    if (status == CFS_OK && self->before.table && !self->before.table->settings.enabled)
-        return backend_disabled(options->table, err);
+    if (status == CFS_OK && self->before.table)
+        return backend_check_writable(options->table, &self->before.table->settings, err);
     return status;
 }
 
@@ -188,8 +188,7 @@ static cfs_status add_files(edit *change, table_state *table, const void *contex
     view *changed;
     TRY(table ? edit_table(change, table, &changed, err)
               : make_table(change, self->options->table, &changed, err));
-    if (!changed->settings.enabled)
-        return backend_disabled(changed->name, err);
+    TRY(backend_check_writable(changed->name, &changed->settings, err));
     if (table && self->options->replace)
         TRY(admin_truncate(change, changed, err));
     if (self->splits.len)

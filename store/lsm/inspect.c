@@ -6,6 +6,7 @@
 #include "store/lsm/compaction_policy.h"
 #include "store/lsm/state.h"
 #include "store/model/names.h"
+#include "store/model/settings.h"
 
 cfs_status inspect_list(backend *base, const char *space, cfs_buffer *names, cfs_error *err)
 {
@@ -15,7 +16,7 @@ cfs_status inspect_list(backend *base, const char *space, cfs_buffer *names, cfs
                             ? state_need_namespace(store, bytes_of(space), err)
                             : CFS_OK;
     if (!space)
-        buffer_add(names, buffer_bytes(&store->namespaces));
+        buffer_add(names, buffer_bytes(&store->namespaces.names));
     for (size_t i = 0; space && i < state_table_count(store); i++) {
         table_name name = names_split_table(state_table_at(store, i)->view->name);
         if (bytes_equal(name.space, bytes_of(space)))
@@ -25,18 +26,33 @@ cfs_status inspect_list(backend *base, const char *space, cfs_buffer *names, cfs
     return status == CFS_OK ? buffer_status(names, err) : status;
 }
 
+cfs_status inspect_namespace(backend *base, const char *space, cfs_buffer *properties,
+                             cfs_error *err)
+{
+    lsm *store = (lsm *)base;
+    pthread_mutex_lock(&store->lock);
+    cfs_status status = state_need_namespace(store, bytes_of(space), err);
+    cfs_bytes rest = buffer_bytes(&store->namespaces.properties), start = rest;
+    for (cfs_property next; cfs_next_property(&rest, &next); start = rest)
+        if (strcmp(next.owner, space) == 0)
+            buffer_add(properties, bytes_first(start, start.len - rest.len));
+    pthread_mutex_unlock(&store->lock);
+    return status == CFS_OK ? buffer_status(properties, err) : status;
+}
+
 cfs_status inspect_describe(backend *base, const char *table, cfs_schema **out, cfs_error *err)
 {
     snapshot pinned;
     TRY(state_snapshot((lsm *)base, table, &pinned, NULL, err));
     size_t count = view_family_count(pinned.table);
-    cfs_schema *schema = *out = malloc(sizeof *schema + count * sizeof(cfs_family));
+    cfs_schema *schema = *out =
+        settings_new_schema(count - 1, buffer_bytes(&pinned.table->properties));
     if (schema) {
-        *schema = (cfs_schema){.table = pinned.table->settings, .snapshot = pinned.table->snapshot};
-        for (size_t i = 0; i < count; i++)
+        schema->table = pinned.table->settings;
+        schema->snapshot = pinned.table->snapshot;
+        for (size_t i = 0, listed = 0; i < count; i++)
             if (!view_family_is_hidden(view_family_at(pinned.table, i)))
-                schema->families[schema->family_count++] =
-                    view_family_at(pinned.table, i)->settings;
+                schema->families[listed++] = view_family_at(pinned.table, i)->settings;
     }
     snapshot_release(&pinned);
     return schema ? CFS_OK : fail_no_memory(err);

@@ -5,6 +5,8 @@
 #include "store/model/backend.h"
 
 cfs_status inspect_list(backend *base, const char *space, cfs_buffer *names, cfs_error *err);
+cfs_status inspect_namespace(backend *base, const char *space, cfs_buffer *properties,
+                             cfs_error *err);
 cfs_status inspect_describe(backend *base, const char *table, cfs_schema **out, cfs_error *err);
 cfs_status inspect_stats(backend *base, const char *table, cfs_buffer *lines, cfs_error *err);
 

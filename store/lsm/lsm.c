@@ -37,7 +37,7 @@ static void destroy(lsm *store)
     memtable_release(store->active);
     memtable_release(store->frozen.records);
     cfs_buffer_free(&store->tables);
-    cfs_buffer_free(&store->namespaces);
+    namespaces_free(&store->namespaces);
     cfs_buffer_free(&store->log_record);
     cfs_buffer_free(&store->added_entries);
     catalog_close(store->catalog);
@@ -100,9 +100,9 @@ static cfs_status start(lsm *store, const char *path, const cfs_options *options
 cfs_status lsm_open(const char *path, const cfs_options *options, backend **out, cfs_error *err)
 {
     static const backend_calls calls = {
-        close_store,   sync_store,   inspect_list, inspect_describe, admin_run,
-        inspect_stats, mutate_rows,  scan_open,    load_open,        inspect_regions,
-        room_check,    backup_check, backup_copy};
+        close_store,     sync_store,    inspect_list, inspect_describe, inspect_namespace,
+        admin_run,       inspect_stats, mutate_rows,  scan_open,        load_open,
+        inspect_regions, room_check,    backup_check, backup_copy};
     lsm *store = calloc(1, sizeof *store);
     if (!store)
         return fail_no_memory(err);

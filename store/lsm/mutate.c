@@ -89,6 +89,11 @@ static cfs_status append(commit *write, const view_family *family, cfs_op *op, c
                                 family->settings.lines, suffix);
     TRY(buffer_status(suffix, err));
     TRY(names_check_value_size(old->value.len + suffix->len, err));
+    if (op->joined) {
+        buffer_set(op->joined, old->value);
+        buffer_add(op->joined, buffer_bytes(suffix));
+        TRY(buffer_status(op->joined, err));
+    }
     op->written_at = op->timestamp;
     if (!op->stamped || op->timestamp < old->timestamp)
         TRY(choose_timestamp(write, family, op->qualifier, &op->written_at, err));
@@ -103,11 +108,12 @@ static cfs_status append(commit *write, const view_family *family, cfs_op *op, c
 static cfs_status increment(commit *write, const view_family *family, cfs_op *op, const probe *old,
                             cfs_buffer *digits, cfs_error *err)
 {
-    bool as_text = write->pinned.table->settings.open;
+    bool as_text = write->pinned.table->settings.open && !op->binary_counter;
     bool newline = old->found ? old->cell.tags.newline : as_text && family->settings.lines;
     int64_t number = 0;
     if (old->found)
-        TRY(value_read_counter((tagged_value){old->cell.value, newline}, &number, &as_text, err));
+        TRY(value_read_counter((tagged_value){old->cell.value, newline}, op->binary_counter,
+                               &number, &as_text, err));
     if (__builtin_add_overflow(number, op->amount, &op->total))
         return fail(err, CFS_INVALID,
                     "%" PRId64 " + %" PRId64 " does not fit a 64-bit counter; set it lower first",
@@ -211,6 +217,29 @@ static cfs_status delete_in_family(commit *write, const view_family *family, rec
                       qualifier, timestamp, write->pinned.now, err);
 }
 
+static cfs_status delete_family_version(commit *write, const view_family *family, const cfs_op *op,
+                                        cfs_error *err)
+{
+    snapshot before = write->pinned;
+    before.sequence = write->store->last_sequence;
+    cfs_column column = {.family = op->family, .whole_family = true};
+    cfs_query query = {
+        .row = write->row, .columns = &column, .column_count = 1, .since = op->timestamp};
+    cfs_op one = *op;
+    cfs_cell cell;
+    rows source;
+    cfs_status status = rows_open(&source, &before, &query, err);
+    if (status == CFS_OK)
+        status = op->stamped ? rows_next_row(&source, err) : CFS_END;
+    while (status == CFS_OK && (status = rows_next_cell(&source, &cell, err)) == CFS_OK) {
+        one.qualifier = cell.qualifier;
+        if (cell.timestamp == op->timestamp)
+            status = delete_in_family(write, family, KIND_DELETE_VERSION, &one, err);
+    }
+    rows_close(&source);
+    return ok_at_end(status);
+}
+
 static cfs_status delete_row(commit *write, const cfs_op *op, cfs_error *err)
 {
     const view *table = write->pinned.table;
@@ -245,6 +274,8 @@ static cfs_status delete (commit *write, record_kind kind, const cfs_op *op, cfs
 {
     const view_family *family;
     TRY(find_family(write, op->family, &family, err));
+    if (family && op->kind == CFS_DELETE_FAMILY_VERSION)
+        return delete_family_version(write, family, op, err);
     return family ? delete_in_family(write, family, kind, op, err) : CFS_OK;
 }
 
@@ -281,6 +312,7 @@ static cfs_status apply(commit *write, cfs_op *op, cfs_error *err)
 {
     switch (op->kind) {
     case CFS_DELETE_VERSION:
+    case CFS_DELETE_FAMILY_VERSION:
         return delete (write, KIND_DELETE_VERSION, op, err);
     case CFS_DELETE_COLUMN:
         return delete (write, KIND_DELETE_COLUMN, op, err);

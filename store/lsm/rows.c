@@ -322,7 +322,13 @@ static inline void describe(family_reader *reader, cfs_bytes row, cfs_cell *cell
     cell->tags = record_tags(at);
     cell->starts_column = reader->column_is_fresh;
     cell->shares_value = at->flags & FLAG_SHARED;
+    cell->kind = CFS_PUT;
     reader->column_is_fresh = false;
+    if (kind_of(at->flags) != KIND_PUT) {
+        cell->kind = (cfs_op_kind)(CFS_DELETE_VERSION + kind_of(at->flags) - KIND_DELETE_VERSION);
+        cell->timestamp = record_shown_timestamp(at);
+        cell->tags = (cfs_tags){0};
+    }
 }
 
 cfs_status rows_next_cell(rows *self, cfs_cell *cell, cfs_error *err)
@@ -341,7 +347,36 @@ cfs_status rows_next_cell(rows *self, cfs_cell *cell, cfs_error *err)
 cfs_status rows_load_value(rows *self, cfs_cell *cell, cfs_error *err)
 {
     cursor *top = merge_top(&self->readers[self->current].records);
+    if (cell->kind != CFS_PUT)
+        return CFS_OK;
     TRY(cursor_load_value(top, err));
     cell->value = top->at.value;
     return CFS_OK;
 }
+
+static cfs_status source_next(void *self, cfs_cell *cell, cfs_error *err)
+{
+    return rows_next_cell(self, cell, err);
+}
+
+static cfs_status source_load(void *self, cfs_cell *cell, cfs_error *err)
+{
+    return rows_load_value(self, cell, err);
+}
+
+static void source_skip(void *self, const filter_verdict *move)
+{
+    if (move->step == STEP_COLUMN)
+        rows_skip_column(self);
+    else if (move->step == STEP_FAMILY || move->seeks_past_family)
+        rows_skip_family(self);
+    else if (move->qualifier.len)
+        rows_skip_to_column(self, move->qualifier);
+}
+
+static cfs_status source_rewind(void *self, cfs_error *err)
+{
+    return rows_rewind(self, err);
+}
+
+const row_source_calls rows_as_source = {source_next, source_load, source_skip, source_rewind};

@@ -5,6 +5,7 @@
 #define CFS_LSM_ROWS_H
 
 #include "store/lsm/family_reader.h"
+#include "store/model/row_filter.h"
 
 enum { ROWS_INLINE_BYTES = 3584 };
 
@@ -54,6 +55,8 @@ static inline void rows_skip_family(rows *self)
 {
     self->current++;
 }
+
+extern const row_source_calls rows_as_source;
 
 static inline const family_reader *rows_reader(const rows *self)
 {

@@ -189,8 +189,8 @@ static void need_namespace(image *contents, cfs_bytes space)
 {
     if (namespaces_hold(&contents->namespaces, space))
         return;
-    buffer_add(&contents->namespaces, space);
-    buffer_add_byte(&contents->namespaces, 0);
+    buffer_add(&contents->namespaces.names, space);
+    buffer_add_byte(&contents->namespaces.names, 0);
 }
 
 /* Of two tables that had one name in turn, the later keeps it. */
@@ -218,5 +218,5 @@ cfs_status salvage_seal(backup *self, cfs_error *err)
                                 &(view_family *){NULL}, err));
         TRY(view_seal(table, err));
     }
-    return buffer_status(&contents->namespaces, err);
+    return buffer_status(&contents->namespaces.names, err);
 }

@@ -7,8 +7,8 @@
 
 #include "store/base/delay.h"
 #include "store/lsm/front.h"
-#include "store/lsm/row_filter.h"
 #include "store/lsm/row_test.h"
+#include "store/model/row_filter.h"
 
 enum { STEPS_PER_PLANNED_ROW = 32, MIN_PART_BYTES = 256 << 10 };
 
@@ -48,7 +48,7 @@ static cfs_status find_cell(scan *self, cfs_cell *cell, bool *has_value, cfs_err
     TRY(rows_next_cell(&self->source, cell, err));
     if (cell->starts_column)
         self->versions_left = MAX(self->query.max_versions, 1);
-    if (--self->versions_left == 0)
+    if (cell->kind == CFS_PUT && --self->versions_left == 0)
         rows_skip_column(&self->source);
     return CFS_OK;
 }
@@ -105,7 +105,7 @@ static cfs_status enter_planned_row(scan *self, bool *may_show, cfs_error *err)
         return CFS_END;
     TRY(extra->has_tests ? test_next_row(self, may_show, err) : rows_next_row(&self->source, err));
     if (*may_show && extra->has_filter) {
-        TRY(row_filter_enter(&extra->filter, may_show, err));
+        TRY(row_filter_enter(&extra->filter, self->source.context.row, may_show, err));
         self->owes_filter_leave = *may_show;
     }
     return CFS_OK;
@@ -211,7 +211,9 @@ static cfs_status make_plan(scan *self, cfs_error *err)
                                query->column_count == 0 && !query->filter && !query->no_shortcuts;
     }
     extra->has_filter = extra->plan.needs_filter;
-    return extra->has_filter ? row_filter_open(&extra->filter, query, &self->source, err) : CFS_OK;
+    return extra->has_filter
+               ? row_filter_open(&extra->filter, query, &rows_as_source, &self->source, err)
+               : CFS_OK;
 }
 
 cfs_status scan_open(backend *base, const cfs_query *query, cfs_scan **out, cfs_error *err)

@@ -14,14 +14,6 @@ size_t state_memtable_bytes(const lsm *store)
            (store->frozen.records ? memtable_bytes(store->frozen.records) : 0);
 }
 
-bool namespaces_hold(const cfs_buffer *list, cfs_bytes name)
-{
-    for (cfs_bytes rest = buffer_bytes(list), known; bytes_cut(&rest, '\0', &known);)
-        if (bytes_equal(known, name))
-            return true;
-    return false;
-}
-
 bool state_has_namespace(const lsm *store, cfs_bytes name)
 {
     return namespaces_hold(&store->namespaces, name);
@@ -31,14 +23,13 @@ cfs_status state_need_namespace(const lsm *store, cfs_bytes name, cfs_error *err
 {
     if (state_has_namespace(store, name))
         return CFS_OK;
-    return fail(err, CFS_NOT_FOUND, "there is no namespace '%s'; make it first", SHOWN(name));
+    return fail_about(err, CFS_NO_NAMESPACE, name, CFS_NOT_FOUND,
+                      "there is no namespace '%s'; make it first", SHOWN(name));
 }
 
 cfs_status state_find_table(const lsm *store, const char *name, table_state **out, cfs_error *err)
 {
-    static const char implied[] = DEFAULT_NAMESPACE ":";
-    if (strncmp(name, implied, sizeof implied - 1) == 0 && !strchr(name + sizeof implied - 1, ':'))
-        name += sizeof implied - 1;
+    name = names_shorten_table(name);
     for (size_t low = 0, high = state_table_count(store); low < high;) {
         size_t middle = (low + high) / 2;
         *out = state_table_at(store, middle);
@@ -51,8 +42,9 @@ cfs_status state_find_table(const lsm *store, const char *name, table_state **ou
             high = middle;
     }
     *out = NULL;
-    return fail(err, CFS_NOT_FOUND, "there is no table '%s'; check the name, or make it first",
-                SHOWN(bytes_of(name)));
+    return fail_about(err, CFS_NO_TABLE, bytes_of(name), CFS_NOT_FOUND,
+                      "there is no table '%s'; check the name, or make it first",
+                      SHOWN(bytes_of(name)));
 }
 
 static memtable *retain_unless_empty(memtable *records)

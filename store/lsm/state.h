@@ -82,9 +82,9 @@ typedef struct {
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    cfs_buffer namespaces; /* In order, each followed by a zero byte. */
-    cfs_buffer tables;     /* Of table_state *, by name. */
-    memtable *active;      /* Replaced under write_lock too. */
+    namespace_list namespaces;
+    cfs_buffer tables; /* Of table_state *, by name. */
+    memtable *active;  /* Replaced under write_lock too. */
     frozen_memtable frozen;
     atomic_uint_fast64_t visible_sequence;
     atomic_uint paused_tables;
@@ -122,8 +122,6 @@ static inline table_state *state_table_at(const lsm *store, size_t index)
 
 /* Of the active and the frozen one. Hold `lock`. */
 size_t state_memtable_bytes(const lsm *store);
-/* `list` is in the form of `namespaces`. */
-bool namespaces_hold(const cfs_buffer *list, cfs_bytes name);
 
 /* These three need `lock` or edit_lock. */
 cfs_status state_find_table(const lsm *store, const char *name, table_state **out, cfs_error *err);

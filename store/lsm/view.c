@@ -43,6 +43,7 @@ void view_release(view *table)
         release_region(view_region_at(table, i));
     cfs_buffer_free(&table->families);
     cfs_buffer_free(&table->regions);
+    cfs_buffer_free(&table->properties);
     free(table);
 }
 
@@ -58,6 +59,8 @@ static cfs_status copy_contents(view *table, const view *old, cfs_error *err)
         for (size_t j = 0; j < view_all_slices(source).count; j++)
             TRY(view_add_slice(family, view_all_slices(source).slices[j], err));
     }
+    buffer_add(&table->properties, buffer_bytes(&old->properties));
+    TRY(buffer_status(&table->properties, err));
     return buffer_status(&table->regions, err);
 }
 

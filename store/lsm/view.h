@@ -34,6 +34,7 @@ typedef struct {
     char name[2 * CFS_MAX_NAME + 2]; /* With no prefix in the default namespace. */
     cfs_table_settings settings;
     cfs_snapshot_facts snapshot;
+    cfs_buffer properties;
     cfs_buffer families; /* Of view_family, by name; the hidden one among them. */
     cfs_buffer regions;  /* Of region *. */
 } view;

@@ -12,6 +12,8 @@ typedef struct {
     cfs_status (*sync)(backend *self, cfs_error *err);
     cfs_status (*list)(backend *self, const char *space, cfs_buffer *names, cfs_error *err);
     cfs_status (*describe)(backend *self, const char *table, cfs_schema **out, cfs_error *err);
+    cfs_status (*describe_namespace)(backend *self, const char *space, cfs_buffer *properties,
+                                     cfs_error *err);
     cfs_status (*admin)(backend *self, const cfs_command *command, cfs_error *err);
     cfs_status (*stats)(backend *self, const char *table, cfs_buffer *lines, cfs_error *err);
     cfs_status (*mutate)(backend *self, const cfs_mutation *mutations, size_t count,
@@ -30,6 +32,7 @@ typedef struct {
 /* Each of these is the first member of an implementation's own struct. */
 struct backend {
     const backend_calls *calls;
+    bool is_proxy; /* Another process makes the same calls of cellfs.h for it. */
 };
 
 struct cfs_scan {
@@ -52,5 +55,10 @@ struct cfs_load {
 cfs_status backend_no_family(const char *table, cfs_bytes family, cfs_error *err);
 cfs_status backend_disabled(const char *table, cfs_error *err);
 cfs_status backend_is_snapshot(const char *table, cfs_error *err);
+cfs_status backend_check_writable(const char *table, const cfs_table_settings *settings,
+                                  cfs_error *err);
+
+/* Makes a store of a back end. On failure it closes that. */
+cfs_status backend_wrap(backend *self, cfs_store **out, cfs_error *err);
 
 #endif

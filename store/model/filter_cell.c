@@ -1,6 +1,8 @@
 /* What filters say of each cell. */
 #include "store/model/filter_cell.h"
 
+#include <stdlib.h>
+
 #define PASS ((filter_verdict){.passes = true})
 #define PASS_AND(next) ((filter_verdict){.passes = true, .step = (next)})
 #define FAIL_AND(next) ((filter_verdict){.step = (next)})
@@ -131,6 +133,9 @@ static filter_verdict judge_key(filter_state *state, const filter_node *node, co
     case FILTER_PREFIX:
     case FILTER_ROW:
     case FILTER_INCLUSIVE_STOP:
+    case FILTER_FUZZY_ROW:
+    case FILTER_ROW_RANGES:
+    case FILTER_RANDOM_ROW:
         if (state->found)
             return (filter_verdict){.step = STEP_SEEK, .seeks_past_family = true};
         return state->rejects_row || state->is_done ? FAIL_AND(STEP_FAMILY) : PASS;
@@ -147,6 +152,19 @@ static filter_verdict judge_key(filter_state *state, const filter_node *node, co
         if (state->count >= node->numbers[0] + node->numbers[1])
             return FAIL_AND(STEP_FAMILY);
         return state->count++ < node->numbers[1] ? FAIL_AND(STEP_COLUMN) : PASS_AND(STEP_COLUMN);
+    case FILTER_COLUMNS_FROM:
+        if (state->count >= node->numbers[0])
+            return FAIL_AND(STEP_FAMILY);
+        if (state->count == 0 && bytes_compare(cell->qualifier, node->strings[0]) < 0)
+            return SEEK_TO(node->strings[0]);
+        state->count++;
+        return PASS_AND(STEP_COLUMN);
+    case FILTER_UNTIL_QUALIFIER:
+        if (state->matched)
+            return FAIL_AND(STEP_FAMILY);
+        state->matched = bsearch(&cell->qualifier, node->strings, node->string_count,
+                                 sizeof *node->strings, order_bytes);
+        return PASS;
     case FILTER_COLUMN_COUNT:
         return ++state->count > node->numbers[0] ? FAIL_AND(STEP_COLUMN) : PASS_AND(STEP_COLUMN);
     default:
@@ -245,7 +263,7 @@ static bool rewrite(filter_run *run, const filter_node *node, cfs_cell *cell)
 {
     bool rewritten = node->kind == FILTER_KEY_ONLY;
     if (rewritten) {
-        store_u32(run->length, __builtin_bswap32((uint32_t)cell->value.len));
+        store_big_u32(run->length, (uint32_t)cell->value.len);
         cell->value = bytes_at(run->length, node->flags[0] ? sizeof run->length : 0);
         cell->tags.newline = false;
     }

@@ -3,7 +3,9 @@
 
 #include <stdlib.h>
 
+#include "store/base/hash.h"
 #include "store/model/filter_cell.h"
+#include "store/model/range.h"
 
 static size_t node_count(const filter_run *run)
 {
@@ -108,6 +110,30 @@ static cfs_status test_row_in_list(filter_run *run, const filter_node *node, cfs
     return CFS_OK;
 }
 
+static bool matches_mask(cfs_bytes row, cfs_bytes key, cfs_bytes mask)
+{
+    for (size_t i = 0; i < MIN(row.len, key.len); i++)
+        if (mask.ptr[i] == 0 && row.ptr[i] != key.ptr[i])
+            return false;
+    return true;
+}
+
+static bool picks_key(const filter_node *node, cfs_bytes row)
+{
+    const cfs_bytes *pairs = node->strings;
+    if (node->kind == FILTER_RANDOM_ROW)
+        return (int64_t)(hash_bytes(row, (uint64_t)node->numbers[1]) >> 32) < node->numbers[0];
+    if (node->kind == FILTER_ROW_RANGES) {
+        size_t after =
+            COUNT_WHILE(node->string_count / 2, i, bytes_compare(pairs[2 * i], row) <= 0);
+        return after > 0 && range_is_before(row, pairs[2 * after - 1]);
+    }
+    for (size_t i = 0; i < node->string_count; i += 2)
+        if (matches_mask(row, pairs[i], pairs[i + 1]))
+            return true;
+    return false;
+}
+
 static cfs_status test_row(filter_run *run, const filter_node *node, cfs_bytes row, bool reverse,
                            bool *passes, cfs_error *err)
 {
@@ -126,6 +152,12 @@ static cfs_status test_row(filter_run *run, const filter_node *node, cfs_bytes r
         break;
     case FILTER_ROW:
         TRY(comparator_test(&node->test, row, &run->scratch, passes, err));
+        state->rejects_row = !*passes;
+        break;
+    case FILTER_FUZZY_ROW:
+    case FILTER_ROW_RANGES:
+    case FILTER_RANDOM_ROW:
+        *passes = picks_key(node, row);
         state->rejects_row = !*passes;
         break;
     case FILTER_PREFIX: /* A row before the prefix passes here, so that its cell can seek. */

@@ -6,6 +6,7 @@
 #include <unistr.h>
 
 #include "store/base/text.h"
+#include "store/model/backend.h"
 
 table_name names_split_table(const char *table)
 {
@@ -13,6 +14,14 @@ table_name names_split_table(const char *table)
     if (!colon)
         return (table_name){BYTES(DEFAULT_NAMESPACE), bytes_of(table)};
     return (table_name){bytes_at(table, (size_t)(colon - table)), bytes_of(colon + 1)};
+}
+
+const char *names_shorten_table(const char *table)
+{
+    static const char implied[] = DEFAULT_NAMESPACE ":";
+    bool has_it = strncmp(table, implied, sizeof implied - 1) == 0 &&
+                  !strchr(table + sizeof implied - 1, ':');
+    return has_it ? table + sizeof implied - 1 : table;
 }
 
 /* Letters and digits of any script, and the given punctuation. */
@@ -37,7 +46,7 @@ cfs_status names_check_namespace(cfs_bytes name, cfs_error *err)
         return fail(err, CFS_INVALID,
                     "'%s' cannot name a namespace; use 1 to %d bytes of letters, digits and _",
                     SHOWN(name), CFS_MAX_NAME);
-    if (bytes_equal(name, BYTES("hbase")))
+    if (bytes_equal(name, BYTES(SYSTEM_NAMESPACE)))
         return fail(err, CFS_INVALID,
                     "the namespace 'hbase' is reserved for system tables; choose another name");
     return CFS_OK;
@@ -64,6 +73,11 @@ cfs_status names_check_family(cfs_bytes name, cfs_error *err)
                 "'%s' cannot name a family; use 1 to %d bytes of text without : / or \\, not "
                 "starting with .",
                 SHOWN(name), CFS_MAX_FAMILY_NAME);
+}
+
+cfs_status names_check_visible(const char *table, cfs_bytes family, cfs_error *err)
+{
+    return bytes_start_with(family, BYTES(".")) ? backend_no_family(table, family, err) : CFS_OK;
 }
 
 static cfs_status check_key(cfs_bytes key, const char *what, cfs_error *err)

@@ -5,6 +5,8 @@
 #include "store/cellfs.h"
 
 #define DEFAULT_NAMESPACE "default"
+#define SYSTEM_NAMESPACE "hbase"
+#define META_TABLE SYSTEM_NAMESPACE ":meta"
 
 /* Both parts borrow from the text that was split. */
 typedef struct {
@@ -12,6 +14,8 @@ typedef struct {
 } table_name;
 
 table_name names_split_table(const char *table);
+/* The table's name without a leading "default:". */
+const char *names_shorten_table(const char *table);
 
 typedef struct {
     char text[sizeof CFS_SNAPSHOTS + CFS_MAX_NAME + 2]; /* A name that is too long stays so. */
@@ -23,6 +27,8 @@ snapshot_name names_of_snapshot(const char *name);
 cfs_status names_check_namespace(cfs_bytes name, cfs_error *err);
 cfs_status names_check_table(table_name table, cfs_error *err);
 cfs_status names_check_family(cfs_bytes name, cfs_error *err);
+/* Refuses the hidden family as if there were none such, for those who must not see it. */
+cfs_status names_check_visible(const char *table, cfs_bytes family, cfs_error *err);
 cfs_status names_check_row(cfs_bytes row, cfs_error *err);
 cfs_status names_check_qualifier(cfs_bytes qualifier, cfs_error *err);
 cfs_status names_check_value_size(uint64_t size, cfs_error *err);

@@ -3,6 +3,8 @@
 #include "store/base/text.h"
 #include "store/model/value.h"
 
+enum { FUZZY_PLANNED_BYTES = 32 };
+
 /* The rows that pass, given the range that compares as equal. */
 static void add_related(cfs_buffer *set, cfs_range equal, cfs_relation relation)
 {
@@ -12,6 +14,24 @@ static void add_related(cfs_buffer *set, cfs_range equal, cfs_relation relation)
         ranges_add(set, equal);
     if (value_relates(1, relation) && equal.stop.len)
         ranges_add(set, (cfs_range){.start = equal.stop});
+}
+
+/* The rows that start with a key's leading fixed bytes, or are a start of those. */
+static void add_fuzzy(const filter_node *node, arena *memory, cfs_buffer *set)
+{
+    for (size_t i = 0; i < node->string_count; i += 2) {
+        cfs_bytes key = node->strings[i], mask = node->strings[i + 1];
+        size_t fixed = 0;
+        while (fixed < MIN(mask.len, FUZZY_PLANNED_BYTES) && mask.ptr[fixed] == 0)
+            fixed++;
+        cfs_buffer part = {0};
+        for (size_t len = 1; len < fixed; len++)
+            ranges_add(&part, (cfs_range){bytes_first(key, len),
+                                          range_key_after(memory, bytes_first(key, len))});
+        ranges_add(&part, range_of_prefix(memory, bytes_first(key, fixed)));
+        ranges_unite(set, &part);
+        cfs_buffer_free(&part);
+    }
 }
 
 /* Makes the empty `set` hold every row in which the filter can pass a cell. */
@@ -28,6 +48,10 @@ static void find_rows(const filter_node *node, bool reverse, arena *memory, cfs_
     else if (node->kind == FILTER_INCLUSIVE_STOP)
         add_related(set, (cfs_range){key, range_key_after(memory, key)},
                     reverse ? CFS_GREATER_OR_EQUAL : CFS_LESS_OR_EQUAL);
+    else if (node->kind == FILTER_ROW_RANGES)
+        buffer_add(set, bytes_at(node->strings, node->string_count * sizeof *node->strings));
+    else if (node->kind == FILTER_FUZZY_ROW)
+        add_fuzzy(node, memory, set);
     else if (node->kind != FILTER_OR)
         ranges_add(set, (cfs_range){0});
 
@@ -44,11 +68,12 @@ static cfs_status add_predicate(query_plan *plan, const cfs_predicate *predicate
 {
     column_test test = {predicate->column,
                         true,
-                        {COMPARE_BINARY, predicate->relation, predicate->operand, NULL},
+                        {COMPARE_BINARY, predicate->relation, .operand = predicate->operand},
                         .owns_pattern = true};
     test.as_long = predicate->reading == CFS_AS_LONG;
     if (predicate->reading == CFS_AS_REGEX)
-        test.bytes = (comparator){COMPARE_REGEX, CFS_EQUAL, predicate->operand, NULL};
+        test.bytes =
+            (comparator){COMPARE_REGEX, CFS_EQUAL, predicate->operand, .option = REGEX_DOT_ALL};
     else if (test.as_long || predicate->relation >= CFS_LESS)
         test.is_numeric = decimal_parse(predicate->operand, &test.number);
     if (test.as_long && !test.is_numeric)
@@ -61,7 +86,7 @@ static cfs_status add_predicate(query_plan *plan, const cfs_predicate *predicate
     return CFS_OK;
 }
 
-static bool is_selected(const cfs_query *query, const cfs_column *column)
+bool plan_selects(const cfs_query *query, const cfs_column *column)
 {
     for (size_t i = 0; i < query->column_count; i++)
         if (bytes_equal(query->columns[i].family, column->family) &&
@@ -75,8 +100,7 @@ static bool is_selected(const cfs_query *query, const cfs_column *column)
  * version, unless the row fails anyway. So that version can be tested first. */
 static const uint32_t filters_hiding_nothing =
     FILTER_BIT(FILTER_AND) | FILTER_BIT(FILTER_SINGLE_COLUMN) |
-    FILTER_BIT(FILTER_SINGLE_COLUMN_EXCLUDE) | FILTER_BIT(FILTER_ROW) | FILTER_BIT(FILTER_PREFIX) |
-    FILTER_BIT(FILTER_INCLUSIVE_STOP) | FILTER_BIT(FILTER_KEY_ONLY);
+    FILTER_BIT(FILTER_SINGLE_COLUMN_EXCLUDE) | FILTERS_TESTING_KEYS | FILTER_BIT(FILTER_KEY_ONLY);
 
 static void take_tests_from_filter(query_plan *plan, const cfs_query *query)
 {
@@ -89,7 +113,7 @@ static void take_tests_from_filter(query_plan *plan, const cfs_query *query)
             node->flags[1];
         cfs_column column =
             is_test ? (cfs_column){node->strings[0], node->strings[1], false} : (cfs_column){0};
-        is_test = is_test && is_selected(query, &column);
+        is_test = is_test && plan_selects(query, &column);
         if (is_test)
             BUFFER_PUSH(&plan->tests, column_test, {column, node->flags[0], .bytes = node->test});
         plan->needs_filter |=
@@ -110,7 +134,7 @@ cfs_status plan_query(const cfs_query *query, query_plan *out, cfs_error *err)
         find_rows(query->filter->root, query->reverse, &out->memory, &possible);
         ranges_intersect(&out->ranges, &possible);
         cfs_buffer_free(&possible);
-        if (!filter_has(query->filter, ~filters_hiding_nothing))
+        if (!filter_has(query->filter, ~filters_hiding_nothing) && !query->raw)
             take_tests_from_filter(out, query);
     }
     return out->memory.failed || out->ranges.failed || out->tests.failed ? fail_no_memory(err)

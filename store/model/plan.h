@@ -34,4 +34,7 @@ void plan_free(query_plan *plan);
 cfs_status column_test_run(const column_test *test, const cfs_cell *cell, match_scratch *scratch,
                            bool *passes, cfs_error *err);
 
+/* Whether the query's columns take in this one. */
+bool plan_selects(const cfs_query *query, const cfs_column *column);
+
 #endif

@@ -22,6 +22,15 @@ cfs_range range_of_prefix(arena *memory, cfs_bytes prefix)
     return rows;
 }
 
+cfs_range range_of_ends(arena *memory, scan_ends ends)
+{
+    if (ends.start.len && ends.excludes_start != ends.reverse)
+        ends.start = range_key_after(memory, ends.start);
+    if (ends.stop.len && ends.includes_stop != ends.reverse)
+        ends.stop = range_key_after(memory, ends.stop);
+    return ends.reverse ? (cfs_range){ends.stop, ends.start} : (cfs_range){ends.start, ends.stop};
+}
+
 void ranges_add(cfs_buffer *set, cfs_range added)
 {
     cfs_range *last = set->len ? &RANGES(set)[RANGE_COUNT(set) - 1] : NULL;

@@ -33,6 +33,14 @@ static inline cfs_range range_overlap(cfs_range a, cfs_range b)
 cfs_bytes range_key_after(arena *memory, cfs_bytes key);
 cfs_range range_of_prefix(arena *memory, cfs_bytes prefix);
 
+/* A scan's ends as HBase has them. Reversed, `start` is the high key. An empty end is open. */
+typedef struct {
+    cfs_bytes start, stop;
+    bool excludes_start, includes_stop, reverse;
+} scan_ends;
+
+cfs_range range_of_ends(arena *memory, scan_ends ends);
+
 /* A set is a buffer of cfs_range: ascending, apart, and none of them empty. */
 void ranges_add(cfs_buffer *set, cfs_range added);
 void ranges_unite(cfs_buffer *set, const cfs_buffer *other);

@@ -117,6 +117,12 @@ static inline key_gap gap_of(int order)
     return (key_gap)(order < 0 ? -order : order);
 }
 
+/* A marker that hides everything is known by when it happened. */
+static inline int64_t record_shown_timestamp(const record *at)
+{
+    return at->key.timestamp == INT64_MAX ? at->extra : at->key.timestamp;
+}
+
 static inline cfs_tags record_tags(const record *put)
 {
     bool has_mtime = put->flags & FLAG_MTIME;

@@ -21,7 +21,7 @@ enum {
 
 struct regex {
     pcre2_code *quick, *patient;
-    bool hides_case;
+    bool hides_case, reads_latin1;
     shown_text shown;
 };
 
@@ -31,16 +31,18 @@ struct regex_workspace {
     pcre2_jit_stack *stack;
     int64_t deadline_us;
     uint32_t callouts;
+    cfs_bytes subject;
+    size_t group_count;
 };
 
 /* Bytes that are not UTF-8 become U+FFFD. PCRE2 would fold the case of any
  * letter, so `hide_case` moves those beyond ASCII to where there is none. */
-static void transcode(cfs_bytes text, bool hide_case, cfs_buffer *out)
+static void transcode(cfs_bytes text, bool is_latin1, bool hide_case, cfs_buffer *out)
 {
     out->len = 0;
     for (uint8_t *room; (room = buffer_room(out, 4)) && text.len;) {
-        ucs4_t character;
-        text = bytes_from(text, (size_t)u8_mbtouc(&character, text.ptr, text.len));
+        ucs4_t character = text.ptr[0];
+        text = bytes_from(text, is_latin1 ? 1 : (size_t)u8_mbtouc(&character, text.ptr, text.len));
         if (hide_case && character >= 0x80 && character < 0xFFFE)
             character += UNFOLDED_PLANE;
         out->len += (size_t)u8_uctomb(room, character, 4);
@@ -71,21 +73,38 @@ static cfs_status compile(const regex *self, const cfs_buffer *pattern, uint32_t
                 self->shown.text, offset, (const char *)reason);
 }
 
-cfs_status regex_compile(cfs_bytes pattern, bool any_case, regex **out, cfs_error *err)
+static uint32_t options_for(uint32_t flags)
+{
+    static const uint32_t pairs[][2] = {
+        {REGEX_ANY_CASE, PCRE2_CASELESS},   {REGEX_COMMENTS, PCRE2_EXTENDED},
+        {REGEX_MULTILINE, PCRE2_MULTILINE}, {REGEX_DOT_ALL, PCRE2_DOTALL},
+        {REGEX_UNICODE_CLASSES, PCRE2_UCP}, {REGEX_WHOLE, PCRE2_ANCHORED | PCRE2_ENDANCHORED}};
+    uint32_t options = PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C;
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        options |= flags & pairs[i][0] ? pairs[i][1] : 0;
+    return options;
+}
+
+cfs_status regex_compile(cfs_bytes pattern, uint32_t flags, regex **out, cfs_error *err)
 {
     regex *self = *out = calloc(1, sizeof *self);
     if (!self)
         return fail_no_memory(err);
     self->shown = text_show(pattern);
-    self->hides_case = !is_ascii(pattern) && (any_case || bytes_start_with(pattern, BYTES("(?i)")));
-    uint32_t options =
-        PCRE2_UTF | PCRE2_DOTALL | PCRE2_NEVER_BACKSLASH_C | (any_case ? PCRE2_CASELESS : 0);
+    self->reads_latin1 = flags & REGEX_LATIN1;
+    self->hides_case = !is_ascii(pattern) &&
+                       !(flags & (REGEX_UNICODE_CASE | REGEX_UNICODE_CLASSES)) &&
+                       ((flags & REGEX_ANY_CASE) || bytes_start_with(pattern, BYTES("(?i)")));
+    uint32_t options = options_for(flags);
     if (pattern.len &&
         memmem(pattern.ptr, pattern.len, "\\u", 2)) /* Java's \uXXXX, at the price of \x{...}. */
         options |= PCRE2_ALT_BSUX;
 
+    if (flags & REGEX_LITERAL)
+        options = PCRE2_LITERAL | (options & (PCRE2_UTF | PCRE2_CASELESS));
+
     cfs_buffer text = {0};
-    transcode(pattern, self->hides_case, &text);
+    transcode(pattern, false, self->hides_case, &text);
     cfs_status status =
         text.failed ? fail_no_memory(err) : compile(self, &text, options, &self->quick, err);
     if (status == CFS_OK)
@@ -120,7 +139,7 @@ static struct regex_workspace *need_workspace(match_scratch *scratch)
 {
     struct regex_workspace *work = scratch->workspace;
     if (!work && (work = scratch->workspace = calloc(1, sizeof *work))) {
-        work->data = pcre2_match_data_create(1, NULL);
+        work->data = pcre2_match_data_create(REGEX_MAX_GROUPS, NULL);
         work->context = pcre2_match_context_create(NULL);
     }
     return work && work->data && work->context ? work : NULL;
@@ -144,8 +163,9 @@ cfs_status regex_match(const regex *self, cfs_bytes subject, match_scratch *scra
                        cfs_error *err)
 {
     cfs_bytes original = subject;
-    if (subject.len == 0 || (!is_ascii(subject) && (self->hides_case || !text_is_utf8(subject)))) {
-        transcode(subject, self->hides_case, &scratch->text);
+    if (subject.len == 0 || (!is_ascii(subject) &&
+                             (self->hides_case || self->reads_latin1 || !text_is_utf8(subject)))) {
+        transcode(subject, self->reads_latin1, self->hides_case, &scratch->text);
         subject = buffer_bytes(&scratch->text);
     }
     struct regex_workspace *work = need_workspace(scratch);
@@ -161,12 +181,24 @@ cfs_status regex_match(const regex *self, cfs_bytes subject, match_scratch *scra
     if (outcome < PCRE2_ERROR_NOMATCH)
         outcome = match_patiently(self, subject, work);
     *matches = outcome >= 0;
+    work->subject = subject;
+    work->group_count = outcome == 0 ? REGEX_MAX_GROUPS : (size_t)MAX(outcome, 0);
     if (outcome >= PCRE2_ERROR_NOMATCH)
         return CFS_OK;
     return fail(err, CFS_INVALID,
                 "the regular expression '%s' needs over %d seconds or too much memory for '%s'; "
                 "simplify it, and avoid nested repeats",
                 self->shown.text, PATIENT_SECONDS, SHOWN(original));
+}
+
+cfs_bytes regex_group(const match_scratch *scratch, size_t number, size_t *offset)
+{
+    const struct regex_workspace *work = scratch->workspace;
+    const PCRE2_SIZE *span = pcre2_get_ovector_pointer(work->data) + 2 * number;
+    if (number >= work->group_count || span[0] == PCRE2_UNSET || span[1] < span[0])
+        return (cfs_bytes){0};
+    *offset = span[0];
+    return bytes_at(work->subject.ptr + span[0], span[1] - span[0]);
 }
 
 void match_scratch_free(match_scratch *scratch)

@@ -1,5 +1,5 @@
 /* Regular expressions over bytes read as UTF-8, as Java's are in HBase: they
- * match anywhere, and `.` takes a newline too. A match cannot hang.
+ * match anywhere. A match cannot hang.
  * Threads: any may share a regex; each needs its own scratch. */
 #ifndef CFS_MODEL_REGEX_H
 #define CFS_MODEL_REGEX_H
@@ -16,11 +16,27 @@ typedef struct {
 
 void match_scratch_free(match_scratch *scratch);
 
-/* `any_case` folds ASCII letters only. */
-cfs_status regex_compile(cfs_bytes pattern, bool any_case, regex **out, cfs_error *err);
+/* All but the last two have the numbers of Java's flags. */
+enum {
+    REGEX_ANY_CASE = 2, /* Of ASCII letters only, unless with REGEX_UNICODE_CASE. */
+    REGEX_COMMENTS = 4,
+    REGEX_MULTILINE = 8,
+    REGEX_LITERAL = 16,
+    REGEX_DOT_ALL = 32,
+    REGEX_UNICODE_CASE = 64,
+    REGEX_UNICODE_CLASSES = 256,
+    REGEX_LATIN1 = 1 << 16, /* Each byte of the subject is a character. */
+    REGEX_WHOLE = 1 << 17,  /* It must match all of the subject. */
+    REGEX_MAX_GROUPS = 10,
+};
+
+cfs_status regex_compile(cfs_bytes pattern, uint32_t flags, regex **out, cfs_error *err);
 void regex_free(regex *self); /* Accepts NULL. */
 /* CFS_INVALID if it takes too long to tell. */
 cfs_status regex_match(const regex *self, cfs_bytes subject, match_scratch *scratch, bool *matches,
                        cfs_error *err);
+/* What a group took in the last match, from the subject or the scratch; NULL if nothing.
+ * Group 0 is the whole match. */
+cfs_bytes regex_group(const match_scratch *scratch, size_t number, size_t *offset);
 
 #endif

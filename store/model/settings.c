@@ -1,6 +1,7 @@
 #include "store/model/settings.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "store/base/text.h"
 
@@ -44,6 +45,7 @@ static const setting family_settings[] = {
 
 static const setting table_settings[] = {
     {"ENABLED", offsetof(cfs_table_settings, enabled), .words = truths},
+    {"READONLY", offsetof(cfs_table_settings, read_only), .words = truths},
     {"OPEN", offsetof(cfs_table_settings, open), .words = truths},
     {"DURABILITY", offsetof(cfs_table_settings, durability), .words = durabilities,
      .least = CFS_SKIP_WAL},
@@ -84,6 +86,26 @@ cfs_family settings_for_family(cfs_bytes name, bool open_table)
     };
     bytes_copy(family.name, bytes_first(name, CFS_MAX_FAMILY_NAME));
     return family;
+}
+
+cfs_schema *settings_new_schema(size_t family_count, cfs_bytes properties)
+{
+    cfs_schema *schema =
+        calloc(1, sizeof *schema + family_count * sizeof(cfs_family) + properties.len);
+    if (schema) {
+        schema->family_count = family_count;
+        schema->properties = bytes_at(schema->families + family_count, properties.len);
+        bytes_copy(schema->families + family_count, properties);
+    }
+    return schema;
+}
+
+const cfs_family *cfs_find_family(const cfs_schema *schema, cfs_bytes name)
+{
+    for (size_t i = 0; i < schema->family_count; i++)
+        if (bytes_equal(name, bytes_of(schema->families[i].name)))
+            return &schema->families[i];
+    return NULL;
 }
 
 static bool parse_value(const setting *about, cfs_bytes text, int64_t *value)
@@ -130,12 +152,22 @@ static cfs_status refuse_name(const setting *known, cfs_bytes name, cfs_error *e
     return CFS_INVALID;
 }
 
+static const setting *find(const setting *known, cfs_bytes name)
+{
+    while (known->name && !text_equal_any_case(name, known->name))
+        known++;
+    return known;
+}
+
+const char *settings_find_name(cfs_bytes name, bool of_family)
+{
+    return find(of_family ? family_settings : table_settings, name)->name;
+}
+
 static cfs_status set(const setting *known, void *target, cfs_bytes name, cfs_bytes text,
                       cfs_error *err)
 {
-    const setting *about = known;
-    while (about->name && !text_equal_any_case(name, about->name))
-        about++;
+    const setting *about = find(known, name);
     if (!about->name)
         return refuse_name(known, name, err);
     int64_t value;
@@ -175,6 +207,16 @@ cfs_status settings_set_table(cfs_table_settings *table, cfs_bytes name, cfs_byt
                               cfs_error *err)
 {
     return set(table_settings, table, name, value, err);
+}
+
+cfs_status settings_reset_table(cfs_table_settings *table, cfs_bytes name, cfs_error *err)
+{
+    const setting *about = find(table_settings, name);
+    cfs_table_settings defaults = settings_for_table();
+    if (!about->name)
+        return refuse_name(table_settings, name, err);
+    memcpy((char *)table + about->offset, (char *)&defaults + about->offset, sizeof(int64_t));
+    return CFS_OK;
 }
 
 cfs_status settings_set_family(cfs_family *family, cfs_bytes name, cfs_bytes value, cfs_error *err)

@@ -49,13 +49,16 @@ bool value_append(tagged_value old, const cfs_op *op, bool lines, cfs_buffer *su
     return newline;
 }
 
-cfs_status value_read_counter(tagged_value value, int64_t *number, bool *is_text, cfs_error *err)
+cfs_status value_read_counter(tagged_value value, bool binary, int64_t *number, bool *is_text,
+                              cfs_error *err)
 {
     /* Eight ASCII digits could be either form, but no count reaches 3e18. */
     bool binary_width = !value.newline && value.bytes.len == sizeof(int64_t);
-    *is_text = text_to_integer(text_trim(value.bytes), number);
+    *is_text = (!binary || value.newline) && text_to_integer(text_trim(value.bytes), number);
     if (*is_text)
         return CFS_OK;
+    if (!binary_width && binary)
+        return fail(err, CFS_INVALID, "Field is not a long, it's %zu bytes wide", value.bytes.len);
     if (!binary_width)
         return fail(
             err, CFS_INVALID,

@@ -16,8 +16,10 @@ tagged_value value_of_put(const cfs_op *op, bool lines);
 /* Sets *suffix to what an append adds to `old`, and returns the new tag. */
 bool value_append(tagged_value old, const cfs_op *op, bool lines, cfs_buffer *suffix);
 
-/* A counter is decimal text, or HBase's 8 bytes, big-endian. */
-cfs_status value_read_counter(tagged_value value, int64_t *number, bool *is_text, cfs_error *err);
+/* A counter is decimal text, or HBase's 8 bytes, big-endian. With `binary`, text
+ * counts only if it has the newline tag. */
+cfs_status value_read_counter(tagged_value value, bool binary, int64_t *number, bool *is_text,
+                              cfs_error *err);
 void value_write_counter(int64_t number, bool as_text, cfs_buffer *out);
 
 /* Whether the outcome of a comparison (negative, 0, positive) is that relation. */

@@ -9,10 +9,7 @@ static cfs_bytes decode(selection *self, cfs_bytes spelled, path_role role)
 {
     cfs_buffer bytes = {0};
     path_name_decode(&bytes, spelled, role);
-    cfs_bytes copy = arena_copy(&self->memory, buffer_bytes(&bytes));
-    self->memory.failed |= bytes.failed;
-    cfs_buffer_free(&bytes);
-    return copy;
+    return arena_take_bytes(&self->memory, &bytes);
 }
 
 static cfs_status decode_key(selection *self, cfs_bytes spelled, cfs_bytes *key, cfs_error *err)

@@ -16,7 +16,7 @@ static bool check(cfs_status status)
 
 static void open_store(const char *path)
 {
-    static const cfs_setting lz4 = {"f", "COMPRESSION", "LZ4"};
+    static const cfs_setting lz4 = {"f", "COMPRESSION", "LZ4", CFS_SET};
     check(cfs_open(path, &(cfs_options){.create = true, .memory_bytes = ENGINE_MEMORY_BYTES},
                    &store, &failure));
     check(cfs_admin(store, &(cfs_command){CFS_CREATE_TABLE, "t", NULL, &lz4, .setting_count = 1},

@@ -70,10 +70,10 @@ void close_store(void)
 void create_table(const char *table, bool keeps_history)
 {
     const cfs_setting settings[] = {
-        {NULL, "OPEN", keeps_history ? "TRUE" : "FALSE"},
-        {"f", "COMPRESSION", "LZ4"},
-        {"f", "VERSIONS", keeps_history ? "ALL" : "1"},
-        {"f", "KEEP_DELETED_CELLS", keeps_history ? "TRUE" : "FALSE"},
+        {NULL, "OPEN", keeps_history ? "TRUE" : "FALSE", CFS_SET},
+        {"f", "COMPRESSION", "LZ4", CFS_SET},
+        {"f", "VERSIONS", keeps_history ? "ALL" : "1", CFS_SET},
+        {"f", "KEEP_DELETED_CELLS", keeps_history ? "TRUE" : "FALSE", CFS_SET},
     };
     cfs_command command = {CFS_CREATE_TABLE, table, NULL, settings,
                            .setting_count = COUNT_OF(settings)};

@@ -10,3 +10,5 @@ for table in shop:orders .snapshots:before; do
     grep -oE '^[a-z]+|(VERSIONS|TTL|KEEP_DELETED_[A-Z]*|COMPRESSION|BLOOMFILTER)=[^ ]*' "${table/://}/.schema"
     cut -f 1,2 "${table/://}/.regions"
 done
+"$cellfs" shell . -n <<<"describe_namespace 'shop'; describe 'shop:orders'" |
+    grep -oE "(owner|'note'|REPLICATION_SCOPE) => '[^']*'"

@@ -17,6 +17,11 @@ small COMPRESSION=ZSTD IN_MEMORY=TRUE TTL=2000000000 MIN_VERSIONS=1 KEEP_DELETED
 COMPACTION_ENABLED=FALSE
 END
 
+"$cellfs" shell mnt -n >/dev/null <<END
+alter_namespace 'shop', {METHOD => 'set', 'owner' => 'sales'}
+alter 'shop:orders', {NAME => 'plain', REPLICATION_SCOPE => 1}, {METADATA => {'note' => 'kept'}}
+END
+
 # change ROW: makes every kind of record.
 change() {
     local row=$table/$1

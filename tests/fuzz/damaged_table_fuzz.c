@@ -35,8 +35,9 @@ static void put_cells(size_t stride)
 
 static void make_table(void)
 {
-    cfs_setting settings[] = {
-        {"f", "BLOCKSIZE", "256"}, {"f", "VERSIONS", "2"}, {"f", "KEEP_DELETED_CELLS", "TRUE"}};
+    cfs_setting settings[] = {{"f", "BLOCKSIZE", "256", CFS_SET},
+                              {"f", "VERSIONS", "2", CFS_SET},
+                              {"f", "KEEP_DELETED_CELLS", "TRUE", CFS_SET}};
     cfs_command create = {CFS_CREATE_TABLE, TABLE, .settings = settings,
                           .setting_count = COUNT_OF(settings)};
     MUST(cfs_admin(fuzz_store(), &create, &fault));

@@ -31,7 +31,7 @@ static void put_cells(int64_t timestamp)
 /* Two regions, with versions both in files and in the memtable. */
 static void make_table(void)
 {
-    cfs_setting open = {NULL, "OPEN", "TRUE"};
+    cfs_setting open = {.name = "OPEN", .value = "TRUE"};
     cfs_bytes split = BYTES("b");
     cfs_command create = {CFS_CREATE_TABLE,   TABLE,          .settings = &open,
                           .setting_count = 1, .keys = &split, .key_count = 1};

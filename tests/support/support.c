@@ -193,7 +193,7 @@ cfs_status test_admin(cfs_store *store, cfs_verb verb, const char *target, const
     for (char *word; (word = strsep(&rest, " ")) && *word;) {
         char *family = strchr(word, ':') || !strchr(word, '=') ? strsep(&word, ":") : NULL;
         char *name = strsep(&word, "=");
-        parsed[command.setting_count++] = (cfs_setting){family, name, word};
+        parsed[command.setting_count++] = (cfs_setting){family, name, word, CFS_SET};
     }
     return cfs_admin(store, &command, &err);
 }

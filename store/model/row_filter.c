@@ -1,14 +1,11 @@
-#include "store/lsm/row_filter.h"
+#include "store/model/row_filter.h"
 
-static cfs_status load_value(void *source, cfs_cell *cell, cfs_error *err)
+cfs_status row_filter_open(row_filter *self, const cfs_query *query, const row_source_calls *calls,
+                           void *source, cfs_error *err)
 {
-    return rows_load_value(source, cell, err);
-}
-
-cfs_status row_filter_open(row_filter *self, const cfs_query *query, rows *source, cfs_error *err)
-{
-    *self = (row_filter){.source = source, .max_versions = MAX(query->max_versions, 1)};
-    return filter_run_init(&self->run, query->filter, query->reverse, load_value, source, err);
+    *self =
+        (row_filter){.calls = calls, .source = source, .max_versions = MAX(query->max_versions, 1)};
+    return filter_run_init(&self->run, query->filter, query->reverse, calls->load, source, err);
 }
 
 void row_filter_close(row_filter *self)
@@ -16,25 +13,15 @@ void row_filter_close(row_filter *self)
     filter_run_free(&self->run);
 }
 
-static void make_move(row_filter *self)
-{
-    const filter_verdict *move = &self->owed;
-    if (move->step == STEP_COLUMN)
-        rows_skip_column(self->source);
-    else if (move->step == STEP_FAMILY || move->seeks_past_family)
-        rows_skip_family(self->source);
-    else if (move->qualifier.len)
-        rows_skip_to_column(self->source, move->qualifier);
-    self->owed = (filter_verdict){0};
-}
-
 /* The next cell that passes, before any verdict on the whole row. */
 static cfs_status next_passing(row_filter *self, cfs_cell *cell, cfs_error *err)
 {
     bool can_end = filter_has(self->run.filter, FILTERS_WATCHING_CELLS);
     while (!self->row_is_over) {
-        make_move(self);
-        cfs_status status = rows_next_cell(self->source, cell, err);
+        if (self->owed.step != STEP_CELL)
+            self->calls->skip(self->source, &self->owed);
+        self->owed = (filter_verdict){0};
+        cfs_status status = self->calls->next(self->source, cell, err);
         self->row_is_over = status == CFS_END;
         TRY(status);
         if (cell->starts_column) {
@@ -44,7 +31,8 @@ static cfs_status next_passing(row_filter *self, cfs_cell *cell, cfs_error *err)
         TRY(filter_cell(&self->run, cell, &self->owed, err));
         self->row_is_over = can_end && filter_is_done(&self->run);
         self->ended |= self->row_is_over;
-        if (self->owed.passes && ++self->versions_passed <= self->max_versions) {
+        self->versions_passed += self->owed.passes && cell->kind == CFS_PUT;
+        if (self->owed.passes && self->versions_passed <= self->max_versions) {
             self->any_passed = true;
             return CFS_OK;
         }
@@ -70,10 +58,10 @@ static void start_pass(row_filter *self)
     self->any_passed = self->row_is_over = false;
 }
 
-cfs_status row_filter_enter(row_filter *self, bool *may_show, cfs_error *err)
+cfs_status row_filter_enter(row_filter *self, cfs_bytes row, bool *may_show, cfs_error *err)
 {
     const cfs_filter *filter = self->run.filter;
-    TRY(filter_start_row(&self->run, self->source->context.row, may_show, err));
+    TRY(filter_start_row(&self->run, row, may_show, err));
     self->ended |= filter_is_done(&self->run);
     *may_show &= !self->ended;
     self->row_is_judged = false;
@@ -93,7 +81,7 @@ cfs_status row_filter_enter(row_filter *self, bool *may_show, cfs_error *err)
         return CFS_OK;
     filter_replay(&self->run);
     start_pass(self);
-    return rows_rewind(self->source, err);
+    return self->calls->rewind(self->source, err);
 }
 
 cfs_status row_filter_next(row_filter *self, cfs_cell *cell, bool *has_value, cfs_error *err)

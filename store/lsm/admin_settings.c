@@ -1,0 +1,76 @@
+/* Applies a command's settings to a table that is being edited. */
+#include "store/lsm/admin.h"
+#include "store/model/names.h"
+#include "store/model/properties.h"
+#include "store/model/settings.h"
+
+cfs_status admin_drop_family(view *table, const char *name, cfs_error *err)
+{
+    view_family *family = view_find_family(table, bytes_of(name));
+    if (!family || view_family_is_hidden(family))
+        return backend_no_family(table->name, bytes_of(name), err);
+    view_remove_family(table, family);
+    return properties_set(&table->properties, (cfs_property){.owner = name}, err);
+}
+
+static cfs_status apply_to_properties(view *table, const cfs_setting *setting, cfs_error *err)
+{
+    cfs_property changed = {setting->family ? setting->family : "",
+                            setting->kind == CFS_RESET ? NULL : setting->name,
+                            setting->kind == CFS_SET_PROPERTY ? setting->value : NULL};
+    if (setting->kind == CFS_SET && setting->name)
+        changed.name = settings_find_name(bytes_of(setting->name), setting->family != NULL);
+    return changed.name || setting->kind == CFS_RESET
+               ? properties_set(&table->properties, changed, err)
+               : CFS_OK;
+}
+
+static cfs_status apply_to_table(view *table, const cfs_setting *setting, cfs_error *err)
+{
+    if (setting->kind == CFS_RESET) {
+        int64_t enabled = table->settings.enabled;
+        table->settings = settings_for_table();
+        table->settings.enabled = enabled;
+    } else if (setting->kind == CFS_SET && setting->name && !setting->value) {
+        TRY(settings_reset_table(&table->settings, bytes_of(setting->name), err));
+    } else if (setting->kind == CFS_SET && setting->name) {
+        TRY(settings_set_table(&table->settings, bytes_of(setting->name), bytes_of(setting->value),
+                               err));
+    }
+    return apply_to_properties(table, setting, err);
+}
+
+static cfs_status apply_to_family(edit *change, view *table, const cfs_setting *setting,
+                                  cfs_error *err)
+{
+    if (setting->kind == CFS_REMOVE_FAMILY)
+        return admin_drop_family(table, setting->family, err);
+    cfs_bytes name = bytes_of(setting->family);
+    TRY(names_check_family(name, err));
+    cfs_family defaults = settings_for_family(name, table->settings.open);
+    view_family *family = view_find_family(table, name);
+    if (!family)
+        TRY(edit_add_family(change, table, &defaults, &family, err));
+    if (setting->kind == CFS_RESET)
+        family->settings = defaults;
+    else if (setting->kind == CFS_SET && setting->name)
+        TRY(settings_set_family(&family->settings, bytes_of(setting->name),
+                                bytes_of(setting->value ? setting->value : ""), err));
+    return apply_to_properties(table, setting, err);
+}
+
+cfs_status admin_apply_settings(edit *change, view *table, const cfs_command *command,
+                                cfs_error *err)
+{
+    const cfs_setting *settings = command->settings;
+    /* The table's own come first, since OPEN decides a new family's defaults. */
+    for (size_t i = 0; i < command->setting_count; i++)
+        if (!settings[i].family)
+            TRY(apply_to_table(table, &settings[i], err));
+    for (size_t i = 0; i < command->setting_count; i++)
+        if (settings[i].family)
+            TRY(apply_to_family(change, table, &settings[i], err));
+    for (size_t i = 0; i < view_family_count(table); i++)
+        TRY(settings_check_family(&view_family_at(table, i)->settings, err));
+    return CFS_OK;
+}

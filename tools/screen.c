@@ -1,0 +1,59 @@
+#include "tools/screen.h"
+
+#include <sys/ioctl.h>
+#include <unictype.h>
+#include <unistd.h>
+#include <unistr.h>
+#include <uniwidth.h>
+
+#include "store/base/text.h"
+
+enum { USUAL_COLUMNS = 80, LEAST_COLUMNS = 16 };
+
+size_t screen_columns(void)
+{
+    struct winsize size;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0)
+        return 0;
+    return size.ws_col ? MAX(size.ws_col, LEAST_COLUMNS) : USUAL_COLUMNS;
+}
+
+size_t screen_character(cfs_bytes text)
+{
+    size_t len = text_character(text);
+    ucs4_t character = 0;
+    if (len)
+        u8_mbtouc(&character, text.ptr, len);
+    /* Format characters are unseen, and some reorder the line. */
+    bool is_unseen = character != ' ' && uc_is_general_category_withtable(
+                                             character, UC_CATEGORY_MASK_C | UC_CATEGORY_MASK_Z);
+    return is_unseen ? 0 : len;
+}
+
+void screen_add_safely(cfs_buffer *out, cfs_bytes text)
+{
+    while (text.len) {
+        size_t len = text.ptr[0] == '\n' || text.ptr[0] == '\t' ? 1 : screen_character(text);
+        if (len)
+            buffer_add(out, bytes_first(text, len));
+        else
+            text_add_hex_byte(out, "\\x", text.ptr[0]);
+        text = bytes_from(text, MAX(len, 1));
+    }
+}
+
+cfs_bytes screen_take(cfs_bytes *text, size_t columns, size_t *width)
+{
+    cfs_bytes taken = bytes_first(*text, 0);
+    for (*width = 0; text->len;) {
+        ucs4_t character;
+        size_t len = (size_t)u8_mbtouc(&character, text->ptr, text->len);
+        int needed = uc_width(character, "UTF-8");
+        if (taken.len && *width + (size_t)MAX(needed, 0) > columns)
+            break;
+        *width += (size_t)MAX(needed, 0);
+        taken.len += len;
+        *text = bytes_from(*text, len);
+    }
+    return taken;
+}

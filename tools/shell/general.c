@@ -1,0 +1,100 @@
+/* The commands that tell about the store and the shell. */
+#include <grp.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include "store/base/text.h"
+#include "store/model/filter.h"
+#include "store/wire/meta.h"
+#include "tools/shell/call.h"
+
+static cfs_bytes find_figure(cfs_bytes lines, const char *name)
+{
+    for (cfs_bytes line, first; bytes_cut(&lines, '\n', &line);)
+        if (bytes_cut(&line, ' ', &first) && bytes_equal(first, bytes_of(name)))
+            return line;
+    return BYTES("0");
+}
+
+cfs_status run_status(call *self, cfs_error *err)
+{
+    const char *depth;
+    cfs_buffer lines = {0};
+    TRY(call_name(self, 0, "the kind of status", &depth, err));
+    if (depth && !word_is_among(bytes_of(depth), "summary simple detailed"))
+        return fail(err, CFS_INVALID,
+                    "there is no status '%s'; use 'summary', 'simple' or 'detailed'",
+                    SHOWN(bytes_of(depth)));
+    cfs_status status = cfs_stats(self->store, NULL, &lines, err);
+    cfs_bytes figures = arena_take_bytes(&self->memory, &lines),
+              regions = find_figure(figures, "regions");
+    TRY(status);
+    if (!depth || strcmp(depth, "summary") == 0) {
+        output_line("1 active master, 0 backup masters, 1 servers, 0 dead, %.*s.0000 average load",
+                    (int)regions.len, regions.ptr);
+        return CFS_OK;
+    }
+    output_line("0 backup masters\n1 live servers");
+    for (cfs_bytes line, name; bytes_cut(&figures, '\n', &line) && bytes_cut(&line, ' ', &name);)
+        output_line("    %.*s=%.*s", (int)name.len, name.ptr, (int)line.len, line.ptr);
+    output_line("0 dead servers");
+    return CFS_OK;
+}
+
+cfs_status run_compaction_state(call *self, cfs_error *err)
+{
+    cfs_buffer lines = {0};
+    cfs_status status = cfs_stats(self->store, self->name, &lines, err);
+    bool is_due =
+        !bytes_equal(find_figure(buffer_bytes(&lines), "compaction_backlog_bytes"), BYTES("0"));
+    self->result = (value){VALUE_STRING, .text = is_due ? BYTES("MINOR") : BYTES("NONE")};
+    cfs_buffer_free(&lines);
+    return status;
+}
+
+cfs_status run_version(call *self, cfs_error *err)
+{
+    output_line("%s, cellfs %s", HBASE_VERSION, CFS_VERSION);
+    return CFS_OK;
+}
+
+cfs_status run_whoami(call *self, cfs_error *err)
+{
+    const struct passwd *user = getpwuid(getuid());
+    const struct group *group = getgrgid(getgid());
+    output_line("%s (auth:SIMPLE)\n    groups: %s", user ? user->pw_name : "?",
+                group ? group->gr_name : "?");
+    return CFS_OK;
+}
+
+cfs_status run_show_filters(call *self, cfs_error *err)
+{
+    for (size_t i = 0; i < FILTER_KIND_COUNT; i++)
+        if (filter_signatures[i].usage)
+            output_line("%s", filter_signatures[i].name);
+    return CFS_OK;
+}
+
+cfs_status run_help(call *self, cfs_error *err)
+{
+    const char *topic;
+    TRY(call_name(self, 0, "the command", &topic, err));
+    if (!topic || word_is_among(bytes_of(topic), "general ddl dml namespace tools snapshots")) {
+        output_line(
+            "The commands of HBase's shell. `help 'scan'` shows examples, and `exit` leaves.\n"
+            "Put names in quotes; bytes such as \"\\x00\" need double ones. The rest is Ruby.\n");
+        for (const shell_verb *verb = shell_verbs; verb->name; verb++)
+            output_line("  %-22s %s", verb->name, verb->summary);
+        return CFS_OK;
+    }
+    const shell_verb *verb = verb_find(bytes_of(topic));
+    if (!verb)
+        return fail(err, CFS_INVALID, "there is no command '%s'; `help` lists them",
+                    SHOWN(bytes_of(topic)));
+    output_line("%s\n", verb->summary);
+    for (cfs_bytes rest = bytes_of(verb->examples), line; rest.len;) {
+        bytes_cut(&rest, '\n', &line);
+        output_line("  hbase> %.*s", (int)line.len, line.ptr);
+    }
+    return CFS_OK;
+}

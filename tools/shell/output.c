@@ -1,0 +1,130 @@
+#include "tools/shell/output.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "store/base/text.h"
+#include "tools/screen.h"
+
+static size_t columns;
+
+void output_measure(void)
+{
+    static bool is_known;
+    if (!is_known || columns)
+        columns = screen_columns();
+    is_known = true;
+}
+
+bool output_is_terminal(void)
+{
+    return columns > 0;
+}
+
+static void put(cfs_bytes text)
+{
+    if (text.len)
+        fwrite_unlocked(text.ptr, 1, text.len, stdout);
+}
+
+void output_text(cfs_bytes text)
+{
+    cfs_buffer safe = {0};
+    if (columns)
+        screen_add_safely(&safe, text);
+    put(columns ? buffer_bytes(&safe) : text);
+    cfs_buffer_free(&safe);
+}
+
+void output_line(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int len = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (len < 0)
+        return;
+    output_text(bytes_at(text, (size_t)len));
+    putchar_unlocked('\n');
+    free(text);
+}
+
+void output_row_count(uint64_t count)
+{
+    output_line("%" PRIu64 " row(s)", count);
+}
+
+static void put_padded(cfs_bytes *text, size_t width)
+{
+    size_t filled;
+    put(screen_take(text, width, &filled));
+    printf("%*s", (int)(width - MIN(filled, width)), "");
+}
+
+void output_pair(cfs_bytes left, cfs_bytes right, bool is_header)
+{
+    do {
+        put(is_header ? BYTES("") : BYTES(" "));
+        if (columns)
+            put_padded(&left, columns / 4);
+        else
+            put(left);
+        put(is_header ? BYTES("  ") : BYTES(" "));
+        if (columns)
+            put_padded(&right, columns - columns / 4 - 2);
+        else
+            put(right);
+        putchar_unlocked('\n');
+    } while (columns && (left.len || right.len));
+}
+
+void output_escape_all(cfs_buffer *out, cfs_bytes bytes)
+{
+    while (bytes.len) {
+        size_t plain = 0;
+        while (plain < bytes.len && bytes.ptr[plain] >= ' ' && bytes.ptr[plain] <= '~' &&
+               bytes.ptr[plain] != '\\')
+            plain++;
+        buffer_add(out, bytes_first(bytes, plain));
+        if (plain < bytes.len)
+            text_add_hex_byte(out, "\\x", bytes.ptr[plain++]);
+        bytes = bytes_from(bytes, plain);
+    }
+}
+
+/* Whether that byte of a key would be lost, or mean something else, when pasted. */
+static bool hinders_pasting(cfs_bytes key, size_t at)
+{
+    bool is_last = at + 1 == key.len;
+    return key.ptr[at] == '"' || (key.ptr[at] == ' ' && (at == 0 || is_last)) ||
+           (key.ptr[at] == '#' && !is_last && memchr((char[]){'{', '$', '@'}, key.ptr[at + 1], 3));
+}
+
+void output_escape(cfs_buffer *out, cfs_bytes bytes, bool is_key)
+{
+    if (!columns) {
+        output_escape_all(out, bytes);
+        return;
+    }
+    for (size_t at = 0, len; at < bytes.len; at += MAX(len, 1)) {
+        len = bytes.ptr[at] == '\\' || (is_key && hinders_pasting(bytes, at))
+                  ? 0
+                  : screen_character(bytes_from(bytes, at));
+        if (len)
+            buffer_add(out, bytes_at(bytes.ptr + at, len));
+        else
+            text_add_hex_byte(out, "\\x", bytes.ptr[at]);
+    }
+}
+
+void output_unescape(cfs_buffer *out, cfs_bytes text)
+{
+    while (text.len) {
+        int byte = bytes_start_with(text, BYTES("\\x")) ? text_hex_byte(bytes_from(text, 2)) : -1;
+        buffer_add_byte(out, byte < 0 ? text.ptr[0] : (uint8_t)byte);
+        text = bytes_from(text, byte < 0 ? 1 : 4);
+    }
+}

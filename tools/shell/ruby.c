@@ -1,0 +1,145 @@
+#include <stdlib.h>
+
+#include "tools/shell/ruby_state.h"
+
+enum { MOST_LINES = 30000 };
+
+/* mrb_open would add every gem, those for I/O and sockets too. */
+#define GEMS(X)                                                                             \
+    X(compar_ext)                                                                           \
+    X(enum_ext)                                                                             \
+    X(string_ext)                                                                           \
+    X(numeric_ext)                                                                          \
+    X(array_ext) X(hash_ext) X(range_ext) X(proc_ext) X(symbol_ext) X(object_ext) X(fiber)  \
+        X(enumerator) X(toplevel_ext) X(kernel_ext) X(class_ext) X(pack) X(sprintf) X(time) \
+            X(struct) X(random) X(math) X(rational) X(metaprog)
+#define DECLARE_GEM(name) void GENERATED_TMP_mrb_mruby_##name##_gem_init(mrb_state *mrb);
+#define LIST_GEM(name) GENERATED_TMP_mrb_mruby_##name##_gem_init,
+GEMS(DECLARE_GEM)
+
+static mrb_value define_all(mrb_state *mrb, void *unused)
+{
+    static void (*const parts[])(mrb_state *) = {GEMS(LIST_GEM) ruby_define_errors,
+                                                 ruby_define_library, ruby_define_regexp,
+                                                 ruby_define_java, ruby_define_commands};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        parts[i](mrb);
+    ruby_of(mrb)->context = mrbc_context_new(mrb);
+    mrbc_filename(mrb, ruby_of(mrb)->context, "script");
+    ruby_of(mrb)->context->capture_errors = true;
+    return mrb_nil_value();
+}
+
+cfs_status ruby_open(const ruby_options *options, ruby **out, cfs_error *err)
+{
+    ruby *self = *out = calloc(1, sizeof *self);
+    if (!self || !(self->mrb = mrb_open_core(mrb_default_allocf, NULL)))
+        return fail_no_memory(err);
+    self->options = *options;
+    self->mrb->ud = self;
+    mrb_bool failed;
+    mrb_protect_error(self->mrb, define_all, NULL, &failed);
+    return failed ? fail_no_memory(err) : CFS_OK;
+}
+
+void ruby_close(ruby *self)
+{
+    if (!self)
+        return;
+    if (self->context)
+        mrbc_context_free(self->mrb, self->context);
+    mrb_close(self->mrb);
+    arena_free(&self->current.memory);
+    cfs_buffer_free(&self->text);
+    match_scratch_free(&self->scratch);
+    free(self);
+}
+
+/* A block with an error in it is read to its end, so that none of it runs. */
+static bool wants_more(const struct mrb_parser_state *parser, const statement *source)
+{
+    if (source->is_last)
+        return false;
+    if (parser->nerr == 0)
+        return parser->parsing_heredoc ||
+               bytes_end_in(bytes_first(source->text, source->text.len - 1), '\\');
+    const char *first = parser->error_buffer[0].message;
+    return strstr(first, "unexpected $end") || strstr(first, "meets end of file") ||
+           parser->parsing_heredoc || (source->is_open && source->first_line);
+}
+
+static mrb_value show_result(mrb_state *mrb, void *result)
+{
+    mrb_value text = mrb_obj_as_string(mrb, mrb_inspect(mrb, *(mrb_value *)result));
+    output_text(BYTES("=> "));
+    output_text(ruby_bytes(text));
+    output_text(BYTES("\n"));
+    return text;
+}
+
+/* Blocks of earlier statements must see new variables too. mruby's macro mixes signs. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wsign-conversion"
+static void share_variables(mrb_state *mrb, int count)
+{
+    struct REnv *shared = mrb_vm_ci_env(mrb->c->cibase);
+    if (shared && MRB_ENV_LEN(shared) < count)
+        MRB_ENV_SET_LEN(shared, count);
+}
+#pragma GCC diagnostic pop
+
+/* Returns what was raised, or nil. */
+static mrb_value execute(ruby *self, struct mrb_parser_state *parser)
+{
+    mrb_state *mrb = self->mrb;
+    const struct RProc *code = mrb_generate_code(mrb, parser);
+    if (!code)
+        return mrb_exc_new_lit(
+            mrb, E_SYNTAX_ERROR,
+            "this statement is too large, or the script has over 250 variables; split it");
+    share_variables(mrb, code->body.irep->nlocals);
+    mrb_value result = mrb_vm_run(mrb, code, mrb_top_self(mrb), self->kept_variables);
+    self->kept_variables = code->body.irep->nlocals;
+    mrb_bool failed = mrb->exc != NULL;
+    if (failed)
+        result = mrb_obj_value(mrb->exc);
+    mrb_gc_protect(mrb, result);
+    mrb->exc = NULL;
+    if (!failed && !mrb_nil_p(result))
+        result = mrb_protect_error(mrb, show_result, &result, &failed);
+    return failed ? result : mrb_nil_value();
+}
+
+static ruby_outcome run_parsed(ruby *self, struct mrb_parser_state *parser)
+{
+    mrb_state *mrb = self->mrb;
+    if (parser->nerr) {
+        ruby_report_syntax(mrb, &parser->error_buffer[0]);
+    } else {
+        mrb_value raised = execute(self, parser);
+        if (mrb_nil_p(raised))
+            return RUBY_DONE;
+        if (mrb_obj_is_kind_of(mrb, raised, self->exit_class))
+            return RUBY_EXITS;
+        ruby_report_exception(mrb, raised);
+    }
+    self->exit_status = EXIT_FAILURE;
+    return self->options.stops_at_errors ? RUBY_EXITS : RUBY_DONE;
+}
+
+ruby_outcome ruby_run(ruby *self, const statement *source, int *exit_status)
+{
+    mrb_state *mrb = self->mrb;
+    int objects = mrb_gc_arena_save(mrb);
+    self->source = source;
+    self->line_base = source->first_line > MOST_LINES ? source->first_line - 1 : 0;
+    self->context->lineno = (uint16_t)MAX(source->first_line - self->line_base, 1);
+    struct mrb_parser_state *parser =
+        mrb_parse_nstring(mrb, (const char *)source->text.ptr, source->text.len, self->context);
+    ruby_outcome outcome = wants_more(parser, source) ? RUBY_WANTS_MORE : run_parsed(self, parser);
+    mrb_parser_free(parser);
+    mrb_gc_arena_restore(mrb, objects);
+    *exit_status = outcome == RUBY_EXITS ? self->exit_status : EXIT_SUCCESS;
+    return self->has_lost_store ? RUBY_LOST_STORE : outcome;
+}

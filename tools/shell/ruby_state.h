@@ -1,0 +1,80 @@
+/* What the ruby*.c files share. A function that takes an mrb_state may raise. */
+#ifndef CFS_TOOLS_SHELL_RUBY_STATE_H
+#define CFS_TOOLS_SHELL_RUBY_STATE_H
+
+#include <mruby.h>
+#include <mruby/array.h>
+#include <mruby/class.h>
+#include <mruby/compile.h>
+#include <mruby/error.h>
+#include <mruby/hash.h>
+#include <mruby/proc.h>
+#include <mruby/string.h>
+#include <mruby/variable.h>
+
+#include "store/model/regex.h"
+#include "tools/shell/call.h"
+#include "tools/shell/ruby.h"
+
+struct ruby {
+    ruby_options options;
+    mrb_state *mrb;
+    mrbc_context *context;
+    int kept_variables;
+    struct RClass *table_class, *java_class, *regexp_class;
+    struct RClass *exit_class, *interrupt_class; /* `rescue` alone does not catch these. */
+
+    const statement *source;
+    size_t line_base; /* mruby counts lines in 16 bits. */
+    int exit_status;
+    bool has_lost_store;
+
+    /* These are here so that a raise leaks nothing. */
+    call current;
+    cfs_buffer text;
+    match_scratch scratch;
+};
+
+static inline ruby *ruby_of(mrb_state *mrb)
+{
+    return mrb->ud;
+}
+
+static inline cfs_bytes ruby_bytes(mrb_value string)
+{
+    return bytes_at(RSTRING_PTR(string), (size_t)RSTRING_LEN(string));
+}
+
+static inline mrb_value ruby_string(mrb_state *mrb, cfs_bytes bytes)
+{
+    return mrb_str_new(mrb, (const char *)bytes.ptr, bytes.len);
+}
+
+/* Objects keep their parts where scripts cannot change them. */
+static inline mrb_value ruby_part(mrb_state *mrb, mrb_value object, const char *name)
+{
+    return mrb_iv_get(mrb, object, mrb_intern_cstr(mrb, name));
+}
+
+static inline void ruby_set_part(mrb_state *mrb, mrb_value object, const char *name, mrb_value part)
+{
+    mrb_iv_set(mrb, object, mrb_intern_cstr(mrb, name), part);
+}
+
+/* ruby_commands.c */
+void ruby_define_commands(mrb_state *mrb);
+/* ruby_errors.c */
+void ruby_define_errors(mrb_state *mrb);
+/* Prints the error of a command that has just failed, or with -n raises it. Either way it prints
+ * `took`. */
+void ruby_command_failed(mrb_state *mrb, const cfs_error *err, const char *took);
+void ruby_report_exception(mrb_state *mrb, mrb_value exception);
+void ruby_report_syntax(mrb_state *mrb, const struct mrb_parser_message *message);
+/* ruby_java.c. A class of that name, or nil if it is none that scripts may leave unimported. */
+void ruby_define_java(mrb_state *mrb);
+mrb_value ruby_java_class(mrb_state *mrb, cfs_bytes name);
+/* ruby_library.c and ruby_regexp.c */
+void ruby_define_library(mrb_state *mrb);
+void ruby_define_regexp(mrb_state *mrb);
+
+#endif

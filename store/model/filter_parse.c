@@ -28,7 +28,7 @@ static const char *const comparators[] = {
 typedef struct {
     cfs_filter **filter;
     cfs_bytes text;
-    size_t at, token_start;
+    size_t at, token_start, comparator_start;
     int depth;
     cfs_buffer token, strings, numbers;
     arena memory;
@@ -93,6 +93,7 @@ static cfs_status take_comparator(parser *self, filter_node *node, cfs_error *er
 {
     cfs_bytes name;
     TRY(take_string(self, &node->test.operand, err));
+    self->comparator_start = self->token_start;
     bool has_colon = bytes_cut(&node->test.operand, ':', &name);
     size_t kind = text_find_word(name, comparators, COUNT_OF(comparators));
     if (!has_colon || kind == COUNT_OF(comparators))
@@ -199,6 +200,8 @@ static cfs_status parse_leaf(parser *self, cfs_error *err)
     node.number_count = BUFFER_COUNT(&self->numbers, int64_t);
     if (node.kind == FILTER_COLUMN_PREFIXES)
         TRY(refuse_repeats(&node, err));
+    if (node.has_comparator) /* That is what may yet be wrong. */
+        self->token_start = self->comparator_start;
     return filter_add(self->filter, &node, err);
 }
 

@@ -94,7 +94,9 @@ cfs_status cfs_describe(cfs_store *store, const char *table, cfs_schema **out, c
 cfs_status cfs_describe_namespace(cfs_store *store, const char *space, cfs_buffer *properties,
                                   cfs_error *err)
 {
-    return store->backend->calls->describe_namespace(store->backend, space, properties, err);
+    cfs_status status =
+        store->backend->calls->describe_namespace(store->backend, space, properties, err);
+    return status == CFS_NOT_FOUND && strcmp(space, SYSTEM_NAMESPACE) == 0 ? CFS_OK : status;
 }
 
 cfs_status cfs_check_column(cfs_store *store, const char *table, cfs_bytes family,

@@ -75,6 +75,7 @@ typedef enum {
     CFS_NO_FAMILY,
     CFS_NO_FILTER,
     CFS_DISABLED,
+    CFS_NOT_DISABLED,
     CFS_DISCONNECTED, /* The store is in another process, which has gone. */
 } cfs_cause;
 
@@ -245,9 +246,10 @@ typedef enum {
     CFS_TRUNCATE,         /* Then `keys` and `settings` apply, as for a new table. */
     CFS_FLUSH,            /* It takes the whole store along, so `target` may be NULL. */
     CFS_COMPACT,          /* Returns once the table is owed no compaction. */
-    CFS_MAJOR_COMPACT,    /* One file a family. */
+    CFS_MAJOR_COMPACT,    /* One file a family; with a key, only in the region that holds it. */
     CFS_PURGE,            /* The same, without kept deleted cells. */
     CFS_SPLIT, /* Starts a region at each of `keys`; with none, halves each region that it can. */
+    CFS_HALVE, /* Splits the region that holds the one key in its middle. */
     CFS_MERGE, /* Joins the region that starts at each of `keys` to the one before. */
     CFS_SNAPSHOT,         /* Named `argument`. */
     CFS_CLONE_SNAPSHOT,   /* Makes the table from the snapshot `argument`. */
@@ -364,16 +366,23 @@ typedef enum {
 } cfs_relation;
 
 typedef enum {
-    CFS_IF_VALUE,     /* The newest version stands in `relation` to `value`, bytewise. */
-    CFS_IF_ABSENT,    /* The column has no version. */
+    CFS_IF_VALUE,  /* The newest version stands in `relation` to `value`, bytewise. */
+    CFS_IF_ABSENT, /* The column has no version. */
+    CFS_IF_PRESENT,
+    CFS_IF_EMPTY,     /* It has none, or the newest is empty. */
     CFS_IF_UNCHANGED, /* No cell of the row was written since `ticket`. */
 } cfs_condition_kind;
+
+typedef struct cfs_query cfs_query;
 
 typedef struct {
     cfs_condition_kind kind;
     cfs_bytes family, qualifier, value;
     cfs_relation relation;
     uint64_t ticket; /* From cfs_scan_ticket. May fail spuriously after a flush. */
+    /* Where given, its first cell stands for the newest version. It reads the store as it was
+     * before the call. */
+    const cfs_query *query;
 } cfs_condition;
 
 /* One row's change. Conditions are tested first; then ops apply in order. */
@@ -440,8 +449,13 @@ typedef struct {
 
 typedef struct cfs_scan cfs_scan;
 
-/* Zeroed but for `table`, it reads the newest version of every cell. */
 typedef struct {
+    cfs_bytes family;
+    int64_t since, until; /* INT64_MAX is no end. */
+} cfs_family_times;
+
+/* Zeroed but for `table`, it reads the newest version of every cell. */
+struct cfs_query {
     const char *table;
     cfs_bytes row;           /* Not empty: this row alone, which is the quickest read. */
     const cfs_range *ranges; /* Ascending and apart. None means every row. */
@@ -452,6 +466,8 @@ typedef struct {
     int64_t since;                 /* Versions from this timestamp on. */
     bool has_until;                /* Versions up to `until`, and kept ones deleted after it. */
     int64_t until;
+    const cfs_family_times *family_times; /* They replace those, for their families. */
+    size_t family_time_count;
     int64_t max_versions; /* A column; 0 means 1. */
     uint64_t row_limit;   /* 0 means none. */
     bool reverse;         /* Rows descend; a row's cells keep their order. */
@@ -466,7 +482,7 @@ typedef struct {
     const cfs_filter *filter; /* It meets what is left, before `max_versions`. */
     const cfs_scan *same_as;  /* Read the moment that this open scan of the table shows. */
     bool no_shortcuts;        /* Look at every row and file, to test the planner against. */
-} cfs_query;
+};
 
 typedef struct {
     cfs_bytes row, family, qualifier, value;

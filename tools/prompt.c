@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <histedit.h>
 #include <locale.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -39,9 +40,15 @@ static bool keep_going(void *context)
     return !interrupted;
 }
 
+/* Only the wait for a line may fail by it; a write that did would lose output. */
+static void set_handler(int flags)
+{
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt, .sa_flags = flags}, NULL);
+}
+
 void prompt_catch_interrupts(void)
 {
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt}, NULL);
+    set_handler(SA_RESTART);
     cfs_on_delay(keep_going, NULL);
 }
 
@@ -87,9 +94,13 @@ static cfs_bytes narrow(cfs_buffer *choices, cfs_bytes word)
 static void list_choices(const cfs_buffer *choices)
 {
     cfs_buffer text = {0};
+    size_t line_start = 0, columns = screen_columns();
     for (size_t i = 0; i < BUFFER_COUNT(choices, cfs_bytes); i++) {
-        buffer_add_text(&text, i ? "  " : "\n");
-        screen_add_safely(&text, BUFFER_ITEMS(choices, cfs_bytes)[i]);
+        cfs_bytes choice = BUFFER_ITEMS(choices, cfs_bytes)[i];
+        bool fits = i > 0 && text.len - line_start + 2 + choice.len <= columns;
+        line_start = fits ? line_start : text.len;
+        buffer_add_text(&text, fits ? "  " : "\n");
+        screen_add_safely(&text, choice);
     }
     puts(buffer_text(&text));
     cfs_buffer_free(&text);
@@ -107,8 +118,9 @@ static unsigned char complete(EditLine *editor, int key)
         bytes_from(typed, self->options.complete(self->options.context, typed, &memory, &choices));
     cfs_bytes added = bytes_from(narrow(&choices, word), word.len);
     unsigned char outcome = CC_REFRESH;
-    if (text_trim(typed).len == 0) { /* A pasted script may be indented by tabs. */
-        el_insertstr(editor, "  ");
+    bool is_pasted = poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0) > 0;
+    if (is_pasted && (word.len == 0 || added.len == 0)) {
+        el_insertstr(editor, "\t");
     } else if (added.len) {
         el_insertstr(editor, (const char *)arena_copy(&memory, added).ptr);
     } else if (BUFFER_COUNT(&choices, cfs_bytes) > 1) {
@@ -200,7 +212,9 @@ static cfs_status read_typed(prompt *self, cfs_bytes *line, cfs_error *err)
     int count;
     fflush(stdout);
     el_resize(self->editor);
+    set_handler(0);
     const char *typed = el_gets(self->editor, &count);
+    set_handler(SA_RESTART);
     if (!typed) {
         putchar('\n');
         return interrupted ? fail(err, CFS_INTERRUPTED, "interrupted") : CFS_END;

@@ -86,6 +86,9 @@ static cfs_status edit_for(edit *change, table_state *table, const void *context
         return admin_drop_family(changed, command->argument, err);
     case CFS_SPLIT:
         return regions_split(change, changed, command->keys, command->key_count, err);
+    case CFS_HALVE:
+        return regions_halve(change, changed, command->key_count ? command->keys[0] : BYTES(""),
+                             err);
     case CFS_MERGE:
         return regions_merge(changed, command->keys, command->key_count, err);
     case CFS_RESTORE_SNAPSHOT:
@@ -159,7 +162,7 @@ static cfs_status rewrite_loosened(lsm *store, const cfs_command *command, table
         status = flush_table(store, table, err);
     for (cfs_bytes rest = buffer_bytes(&names), name;
          status == CFS_OK && bytes_cut(&rest, '\0', &name);)
-        status = compaction_major(store, table, name, false, err);
+        status = compaction_major(store, table, name, NULL, false, err);
     cfs_buffer_free(&names);
     return status;
 }
@@ -186,7 +189,7 @@ static cfs_status check_empty(lsm *store, const char *name, cfs_error *err)
 /* The catalog holds the first and last row key of each file. */
 static cfs_status purge(lsm *store, table_state *table, cfs_error *err)
 {
-    TRY(compaction_major(store, table, (cfs_bytes){0}, true, err));
+    TRY(compaction_major(store, table, (cfs_bytes){0}, NULL, true, err));
     delay_lock(&store->edit_lock);
     cfs_status status = catalog_scrub(store->catalog, err);
     pthread_mutex_unlock(&store->edit_lock);
@@ -207,7 +210,8 @@ static cfs_status run_claimed(lsm *store, const cfs_command *command, table_stat
     case CFS_COMPACT:
         return compaction_catch_up(store, table, err);
     case CFS_MAJOR_COMPACT:
-        return compaction_major(store, table, (cfs_bytes){0}, false, err);
+        return compaction_major(store, table, (cfs_bytes){0},
+                                command->key_count ? command->keys : NULL, false, err);
     case CFS_PURGE:
         return purge(store, table, err);
     case CFS_SNAPSHOT:
@@ -216,8 +220,10 @@ static cfs_status run_claimed(lsm *store, const cfs_command *command, table_stat
     case CFS_ALTER_TABLE:
         TRY(rewrite_loosened(store, command, table, err));
         break;
+    case CFS_HALVE:
     case CFS_SPLIT:
-        if (command->key_count == 0) /* The middle is found in files. */
+        if (command->verb == CFS_HALVE ||
+            command->key_count == 0) /* The middle is found in files. */
             TRY(flush_all(store, err));
         break;
     case CFS_DROP_EMPTY_TABLE:

@@ -108,8 +108,8 @@ cfs_status compaction_catch_up(lsm *store, table_state *table, cfs_error *err)
     return ok_at_end(status);
 }
 
-cfs_status compaction_major(lsm *store, table_state *table, cfs_bytes family, bool purges,
-                            cfs_error *err)
+cfs_status compaction_major(lsm *store, table_state *table, cfs_bytes family, const cfs_bytes *key,
+                            bool purges, cfs_error *err)
 {
     sift_job job = {.sealed_at = store->env->now_ms(), .purges = purges};
     TRY(flush_all(store, err));
@@ -121,6 +121,8 @@ cfs_status compaction_major(lsm *store, table_state *table, cfs_bytes family, bo
         job.family = view_family_at(current, i / region_count);
         job.region_index = i % region_count;
         stack inputs = view_stack(job.family, job.region_index);
+        if (key && job.region_index != view_find_region(current, *key))
+            continue;
         if (inputs.count && (family.len == 0 || bytes_equal(family, view_family_name(job.family))))
             status = compact(store, table, job, inputs, err);
     }

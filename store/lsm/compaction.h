@@ -9,8 +9,9 @@
 /* Runs the most urgent merge; CFS_END if none is due. */
 cfs_status compaction_step(lsm *store, table_state *table, bool in_background, cfs_error *err);
 cfs_status compaction_catch_up(lsm *store, table_state *table, cfs_error *err);
-/* Flushes, then leaves one file a region in the family of that name, or (empty) in each. */
-cfs_status compaction_major(lsm *store, table_state *table, cfs_bytes family, bool purges,
-                            cfs_error *err);
+/* Flushes, then leaves one file a region in the family of that name, or (empty) in each.
+ * With `key`, only in the region that holds it. */
+cfs_status compaction_major(lsm *store, table_state *table, cfs_bytes family, const cfs_bytes *key,
+                            bool purges, cfs_error *err);
 
 #endif

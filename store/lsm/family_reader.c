@@ -7,10 +7,10 @@
 static bool is_out_of_time(const family_reader *self, const read_context *context,
                            const sst_facts *facts)
 {
-    bool too_new = facts->min_timestamp > context->until &&
-                   !visibility_counts_versions(&self->family->settings);
+    bool too_new =
+        facts->min_timestamp > self->until && !visibility_counts_versions(&self->family->settings);
     return !context->query->no_shortcuts && facts->markers == 0 &&
-           (facts->max_timestamp < context->query->since || too_new);
+           (facts->max_timestamp < self->since || too_new);
 }
 
 cfs_status reader_enter_region(family_reader *self, read_context *context, size_t region_index,
@@ -141,7 +141,7 @@ static bool can_skip_newer(const family_reader *self, const read_context *contex
 static bool shows_deleted(const family_reader *self, const read_context *context)
 {
     return self->family->settings.keep_deleted &&
-           (context->query->with_deleted || context->query->has_until);
+           (context->query->with_deleted || self->until != INT64_MAX);
 }
 
 /* Whether the rest of the column can show nothing, given the record just judged. */
@@ -149,7 +149,7 @@ static bool ends_column(const family_reader *self, const read_context *context, 
 {
     if (at->key.part != PART_COLUMNS)
         return false;
-    if (at->key.timestamp < context->query->since)
+    if (at->key.timestamp < self->since)
         return true;
     if (shows_deleted(self, context) || context->query->raw)
         return false;
@@ -164,7 +164,7 @@ static bool ends_column(const family_reader *self, const read_context *context, 
 static bool is_shown_raw(const family_reader *self, const read_context *context, const record *at)
 {
     int64_t timestamp = record_shown_timestamp(at);
-    if (timestamp > context->until || timestamp < context->query->since ||
+    if (timestamp > self->until || timestamp < self->since ||
         at->sequence < self->judge.erased_before)
         return false;
     if (kind_of(at->flags) != KIND_PUT)
@@ -181,13 +181,13 @@ static inline bool is_shown(const family_reader *self, const read_context *conte
     int64_t timestamp = at->key.timestamp;
     if (query->raw)
         return is_shown_raw(self, context, at);
-    if (timestamp > context->until || timestamp < query->since)
+    if (timestamp > self->until || timestamp < self->since)
         return false;
     if (self->verdict == FATE_LIVE)
         return true;
     if (self->verdict == FATE_DELETED) /* In the past, too, a timestamp names one version. */
         return query->with_deleted ||
-               (self->judge.deleted_at > context->until && !self->judge.retracted &&
+               (self->judge.deleted_at > self->until && !self->judge.retracted &&
                 (self->column_is_fresh || timestamp != self->last_timestamp));
     return (self->verdict == FATE_SURPLUS || self->verdict == FATE_EXPIRED) &&
            context->with_surplus;
@@ -219,9 +219,9 @@ cfs_status reader_next(family_reader *self, read_context *context, cfs_error *er
         if (entered_column) {
             visibility_cross(&self->judge, OTHER_COLUMN);
             self->column_is_fresh = true;
-            if (at->key.timestamp > context->until && at->key.part == PART_COLUMNS &&
+            if (at->key.timestamp > self->until && at->key.part == PART_COLUMNS &&
                 can_skip_newer(self, context)) {
-                TRY(skip_versions(self, context, context->until, err));
+                TRY(skip_versions(self, context, self->until, err));
                 self->move = MOVE_NONE;
                 continue;
             }

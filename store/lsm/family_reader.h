@@ -15,7 +15,6 @@ typedef struct {
     const snapshot *pinned;
     const cfs_query *query;
     bool with_surplus;
-    int64_t until;
     cfs_bytes row; /* The current one; it borrows from no source. */
     cfs_buffer qualifier;
     uint32_t steps; /* Records read, to pace the delay hook. */
@@ -26,6 +25,7 @@ typedef enum { MOVE_NONE, MOVE_NEXT, MOVE_NEXT_COLUMN, MOVE_TO_FLOOR } reader_mo
 
 typedef struct {
     const view_family *family;
+    int64_t since, until;
     merge records;
     visibility judge;
     const cfs_bytes *wanted; /* Sorted qualifiers; none means all. */

@@ -3,7 +3,7 @@
 static bool reads_the_present(const cfs_query *query)
 {
     return query->row.len == 0 && !query->with_deleted && !query->raw && !query->has_until &&
-           !query->no_shortcuts;
+           query->family_time_count == 0 && !query->no_shortcuts;
 }
 
 /* With `lock` held. NULL if the table is gone. */

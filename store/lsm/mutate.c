@@ -5,6 +5,7 @@
 #include "store/base/text.h"
 #include "store/lsm/commit.h"
 #include "store/lsm/rows.h"
+#include "store/lsm/scan.h"
 #include "store/model/names.h"
 #include "store/model/value.h"
 
@@ -349,19 +350,44 @@ static bool row_is_unchanged(const commit *write, uint64_t ticket)
     return unchanged;
 }
 
+static bool holds(const cfs_condition *condition, const cfs_cell *found)
+{
+    switch (condition->kind) {
+    case CFS_IF_ABSENT:
+        return !found;
+    case CFS_IF_EMPTY:
+        return !found || found->value.len == 0;
+    case CFS_IF_VALUE:
+        return found &&
+               value_relates(bytes_compare(found->value, condition->value), condition->relation);
+    default:
+        return found;
+    }
+}
+
 static cfs_status judge_condition(const cfs_condition *condition, const cfs_cell *found,
                                   cfs_error *err)
 {
-    bool wants_absence = condition->kind == CFS_IF_ABSENT;
-    if (found ? !wants_absence && value_relates(bytes_compare(found->value, condition->value),
-                                                condition->relation)
-              : wants_absence)
+    if (holds(condition, found))
         return CFS_OK;
     if (!found)
         return fail(err, CFS_UNMET, "nothing was changed, as the condition failed: %s:%s is absent",
                     SHOWN(condition->family), SHOWN(condition->qualifier));
     return fail(err, CFS_UNMET, "nothing was changed, as the condition failed: %s:%s is '%s'",
                 SHOWN(condition->family), SHOWN(condition->qualifier), SHOWN(found->value));
+}
+
+/* No other write can come between, since the commit has its turn. */
+static cfs_status test_query(commit *write, const cfs_condition *condition, cfs_error *err)
+{
+    cfs_scan *scan;
+    cfs_cell cell;
+    TRY(scan_open(&write->store->base, condition->query, &scan, err));
+    cfs_status status = scan->next(scan, &cell, err);
+    if (status <= CFS_END)
+        status = judge_condition(condition, status == CFS_OK ? &cell : NULL, err);
+    scan->close(scan);
+    return status;
 }
 
 static cfs_status test(commit *write, const cfs_condition *condition, cfs_error *err)
@@ -371,6 +397,8 @@ static cfs_status test(commit *write, const cfs_condition *condition, cfs_error 
                    ? CFS_OK
                    : fail(err, CFS_UNMET, "row '%s' was changed meanwhile; try again",
                           SHOWN(write->row));
+    if (condition->query)
+        return test_query(write, condition, err);
     const view_family *family;
     TRY(find_family(write, condition->family, &family, err));
     if (!family)

@@ -87,6 +87,23 @@ cfs_status regions_split(edit *change, view *table, const cfs_bytes *keys, size_
     return count ? CFS_OK : halve_all(change, table, err);
 }
 
+cfs_status regions_halve(edit *change, view *table, cfs_bytes key, cfs_error *err)
+{
+    table_state *state;
+    cfs_buffer middle = {0};
+    TRY(state_find_table(change->store, table->name, &state, err));
+    cfs_status status =
+        regions_find_middle(state->view, view_find_region(state->view, key), &middle, err);
+    if (status == CFS_OK)
+        status = middle.len ? split_at(change, table, buffer_bytes(&middle), err)
+                            : fail(err, CFS_INVALID,
+                                   "that region of table %s has no file with two rows to split "
+                                   "between; give the key to split at",
+                                   table->name);
+    cfs_buffer_free(&middle);
+    return status;
+}
+
 cfs_status regions_merge(view *table, const cfs_bytes *keys, size_t count, cfs_error *err)
 {
     for (size_t i = 0; i < count; i++) {

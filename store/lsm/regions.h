@@ -10,6 +10,7 @@ enum { MAX_REGIONS = 100000 };
 /* `table` is the edit's copy. With no keys, halves each region that has two rows in files. */
 cfs_status regions_split(edit *change, view *table, const cfs_bytes *keys, size_t count,
                          cfs_error *err);
+cfs_status regions_halve(edit *change, view *table, cfs_bytes key, cfs_error *err);
 cfs_status regions_merge(view *table, const cfs_bytes *keys, size_t count, cfs_error *err);
 
 /* Past MAX_FILESIZE, in a sealed view. */

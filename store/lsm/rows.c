@@ -42,12 +42,23 @@ static void *take(uint8_t **memory, size_t bytes)
     return *memory - bytes;
 }
 
+static void set_times(family_reader *reader, const cfs_query *query)
+{
+    reader->since = query->since;
+    reader->until = query->has_until ? query->until : INT64_MAX;
+    for (size_t i = 0; i < query->family_time_count; i++) {
+        if (bytes_equal(query->family_times[i].family, view_family_name(reader->family))) {
+            reader->since = query->family_times[i].since;
+            reader->until = query->family_times[i].until;
+        }
+    }
+}
+
 cfs_status rows_open(rows *self, const snapshot *pinned, const cfs_query *query, cfs_error *err)
 {
     const view *table = pinned->table;
     memset(self, 0, offsetof(rows, inline_memory));
-    self->context = (read_context){
-        .pinned = pinned, .query = query, .until = query->has_until ? query->until : INT64_MAX};
+    self->context = (read_context){.pinned = pinned, .query = query};
     self->region_index = SIZE_MAX;
     self->on_first_row = true;
     for (size_t i = 0; i < query->column_count; i++)
@@ -77,6 +88,7 @@ cfs_status rows_open(rows *self, const snapshot *pinned, const cfs_query *query,
         family_reader *reader = &self->readers[self->reader_count++];
         memset(reader, 0, offsetof(family_reader, memtable_cursors));
         reader->family = family;
+        set_times(reader, query);
         reader->file_cursors = take(&memory, family->tallest_stack * sizeof(sst_cursor));
         reader->records.sources = take(&memory, source_limit(family) * sizeof(cursor *));
         reader->wanted = wanted;

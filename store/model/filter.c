@@ -38,6 +38,14 @@ const filter_signature filter_signatures[] = {
     [FILTER_COLUMNS_FROM] = {"ColumnPaginationFilter", "ns", NULL},
 };
 
+filter_kind filter_find_kind(cfs_bytes name)
+{
+    filter_kind kind = 0;
+    while (kind < FILTER_KIND_COUNT && !bytes_equal(name, bytes_of(filter_signatures[kind].name)))
+        kind++;
+    return kind;
+}
+
 /* How many arguments of those types come before the first that may be left out. */
 static size_t count_needed(const char *types, const char *letters)
 {
@@ -65,6 +73,12 @@ static cfs_status check(const filter_node *node, cfs_error *err)
             return fail(err, CFS_INVALID,
                         "a key of FuzzyRowFilter has %zu bytes and its mask %zu; make them alike",
                         node->strings[i].len, node->strings[i + 1].len);
+    for (size_t i = 1; node->kind == FILTER_FUZZY_ROW && i < node->string_count; i += 2)
+        for (size_t j = 0; j < node->strings[i].len; j++)
+            if (node->strings[i].ptr[j] > 1)
+                return fail(
+                    err, CFS_INVALID,
+                    "a mask of FuzzyRowFilter holds only the bytes 0, for fixed, and 1, for any");
     return CFS_OK;
 }
 

@@ -176,12 +176,9 @@ static cfs_status refuse_repeats(filter_node *node, cfs_error *err)
 static cfs_status parse_leaf(parser *self, cfs_error *err)
 {
     cfs_bytes name = next_word(self);
-    filter_node node = {0};
-    const filter_signature *known = filter_signatures;
-    while (node.kind < FILTER_KIND_COUNT &&
-           !(known->usage && bytes_equal(name, bytes_of(known->name))))
-        known = &filter_signatures[++node.kind];
-    if (node.kind == FILTER_KIND_COUNT)
+    filter_node node = {.kind = filter_find_kind(name)};
+    const filter_signature *known = &filter_signatures[node.kind];
+    if (node.kind == FILTER_KIND_COUNT || !known->usage)
         return name.len
                    ? fail_about(err, CFS_NO_FILTER, name, CFS_INVALID,
                                 "there is no filter '%s'; names and AND, OR, SKIP and WHILE are "

@@ -61,6 +61,11 @@ static cfs_status end(backend *base, cfs_status status, cfs_error *err)
     return status;
 }
 
+static cfs_status refuse(cfs_error *err)
+{
+    return fail(err, CFS_REFUSED, "only the process that has the store open can do that");
+}
+
 static cfs_status sync_store(backend *base, cfs_error *err)
 {
     begin(base, REMOTE_SYNC);
@@ -140,6 +145,10 @@ static cfs_status admin(backend *base, const cfs_command *command, cfs_error *er
 
 static cfs_status mutate(backend *base, const cfs_mutation *mutations, size_t count, cfs_error *err)
 {
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < mutations[i].condition_count; j++)
+            if (mutations[i].conditions[j].query)
+                return refuse(err);
     codec *message = begin(base, REMOTE_MUTATE);
     codec_mutations(message, &mutations, &count);
     cfs_status status = exchange(base, err);
@@ -191,11 +200,6 @@ static void scan_close(cfs_scan *base)
     }
     cfs_buffer_free(&self->cells);
     free(self);
-}
-
-static cfs_status refuse(cfs_error *err)
-{
-    return fail(err, CFS_REFUSED, "only the process that has the store open can do that");
 }
 
 static cfs_status scan(backend *base, const cfs_query *query, cfs_scan **out, cfs_error *err)

@@ -258,6 +258,11 @@ void codec_query(codec *self, cfs_query *query)
         CODEC_AT_MOST(self, item->reading, CFS_AS_REGEX);
         codec_bytes(self, &item->operand);
     }
+    CODEC_EACH (self, cfs_family_times, query->family_times, query->family_time_count) {
+        codec_bytes(self, &item->family);
+        CODEC_NUMBER(self, item->since);
+        CODEC_NUMBER(self, item->until);
+    }
     CODEC_NUMBER(self, query->since);
     CODEC_NUMBER(self, query->until);
     CODEC_NUMBER(self, query->max_versions);

@@ -1,10 +1,32 @@
 #include "store/wire/message.h"
 
+#include "store/base/text.h"
 #include "store/model/names.h"
+
+enum { MAX_UNPACKED_BYTES = 1 << 30 };
+
+void *wire_new(const ProtobufCMessageDescriptor *type, arena *memory)
+{
+    void *message = arena_alloc(memory, type->sizeof_message);
+    if (message)
+        protobuf_c_message_init(type, message);
+    return message;
+}
+
+bool wire_fill(void ***items, size_t *item_count, const ProtobufCMessageDescriptor *type,
+               size_t count, arena *memory)
+{
+    *items = arena_array(memory, count, sizeof **items);
+    for (*item_count = 0;
+         *items && *item_count < count && ((*items)[*item_count] = wire_new(type, memory));)
+        ++*item_count;
+    return *items && *item_count == count;
+}
 
 static void *allocate(void *memory, size_t size)
 {
-    return arena_alloc(memory, size);
+    return ((arena *)memory)->used_bytes + size > MAX_UNPACKED_BYTES ? NULL
+                                                                     : arena_alloc(memory, size);
 }
 
 static void keep(void *memory, void *allocated)
@@ -22,6 +44,30 @@ void wire_pack(const void *message, cfs_buffer *out)
     uint8_t *room = buffer_room(out, protobuf_c_message_get_packed_size(message));
     if (room)
         out->len += protobuf_c_message_pack(message, room);
+}
+
+cfs_status wire_read_name(ProtobufCBinaryData data, arena *memory, const char **out, cfs_error *err)
+{
+    *out = (const char *)arena_copy(memory, wire_bytes(data)).ptr;
+    if (memory->failed)
+        return fail_no_memory(err);
+    return strlen(*out) == data.len
+               ? CFS_OK
+               : fail(err, CFS_INVALID, "the name '%s' holds a zero byte", SHOWN(wire_bytes(data)));
+}
+
+cfs_status wire_read_table_name(const Wire__TableName *name, arena *memory, const char **out,
+                                cfs_error *err)
+{
+    const char *space, *rest;
+    if (!name)
+        return wire_malformed("table name", err);
+    TRY(wire_read_name(name->space, memory, &space, err));
+    TRY(wire_read_name(name->name, memory, &rest, err));
+    if (space[0] == '.') /* Snapshots are no tables to a client. */
+        return names_check_namespace(bytes_of(space), err);
+    *out = names_shorten_table((const char *)arena_printf(memory, "%s:%s", space, rest).ptr);
+    return memory->failed ? fail_no_memory(err) : CFS_OK;
 }
 
 void wire_set_table_name(Wire__TableName *out, const char *table)

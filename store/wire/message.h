@@ -20,10 +20,28 @@ static inline cfs_bytes wire_bytes(ProtobufCBinaryData data)
     return data.data ? bytes_at(data.data, data.len) : BYTES("");
 }
 
-/* NULL if the bytes are no such message, or memory has run out. */
+/* An initialised message; NULL when out of memory. */
+#define WIRE_NEW(type, memory) wire_new(&wire__##type##__descriptor, memory)
+void *wire_new(const ProtobufCMessageDescriptor *type, arena *memory);
+/* Sets a repeated field to that many new messages. False when out of memory. */
+#define WIRE_FILL(message, field, type, count, memory)                                         \
+    wire_fill((void ***)&(message)->field, &(message)->n_##field, &wire__##type##__descriptor, \
+              count, memory)
+bool wire_fill(void ***items, size_t *item_count, const ProtobufCMessageDescriptor *type,
+               size_t count, arena *memory);
+
+/* NULL if the bytes are no such message, or the arena would grow past 1 GiB. */
 void *wire_unpack(const ProtobufCMessageDescriptor *type, cfs_bytes packed, arena *memory);
 void wire_pack(const void *message, cfs_buffer *out);
 
+/* For a message that is NULL, or lacks a part that it needs. */
+#define wire_malformed(what, err) \
+    fail(err, CFS_INVALID, "the %s is missing, malformed or too large", what)
+/* A copy that ends in a zero byte, and has no other. */
+cfs_status wire_read_name(ProtobufCBinaryData data, arena *memory, const char **out,
+                          cfs_error *err);
+cfs_status wire_read_table_name(const Wire__TableName *name, arena *memory, const char **out,
+                                cfs_error *err);
 /* Borrows from `table`. */
 void wire_set_table_name(Wire__TableName *out, const char *table);
 

@@ -137,6 +137,10 @@ cfs_status meta_scan_open(cfs_store *store, const cfs_query *query, const char *
     if (query->predicate_count || query->range_count > 1)
         return fail(err, CFS_INVALID,
                     META_TABLE " takes one range of rows and a filter, and no other test");
+    for (size_t i = 0; i < query->column_count; i++)
+        if (!bytes_equal(query->columns[i].family, info) &&
+            !bytes_equal(query->columns[i].family, table_family))
+            return backend_no_family(META_TABLE, query->columns[i].family, err);
     builder self = {store, query, .server = bytes_of(server)};
     if (query->row.len)
         self.rows = (cfs_range){query->row, query->row};

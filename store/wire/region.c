@@ -15,6 +15,8 @@ typedef struct {
     const char *table;
     arena *memory;
     cfs_buffer *regions;
+    cfs_bytes
+        wanted; /* What follows the table in a name: only regions that start so need naming. */
 } collector;
 
 cfs_bytes region_name(const char *table, cfs_bytes start, uint64_t id, arena *memory)
@@ -40,6 +42,8 @@ cfs_bytes region_hash(cfs_bytes name)
 static void collect(void *context, const cfs_region *region)
 {
     collector *self = context;
+    if (self->wanted.len && !bytes_start_with(self->wanted, region->start))
+        return;
     named_region named = {self->table, .facts = *region};
     named.facts.start = arena_copy(self->memory, region->start);
     named.facts.stop = arena_copy(self->memory, region->stop);
@@ -48,10 +52,10 @@ static void collect(void *context, const cfs_region *region)
     BUFFER_PUSH(self->regions, named_region, named);
 }
 
-cfs_status region_list(cfs_store *store, const char *table, arena *memory, cfs_buffer *regions,
-                       cfs_error *err)
+static cfs_status list_wanted(cfs_store *store, const char *table, cfs_bytes wanted, arena *memory,
+                              cfs_buffer *regions, cfs_error *err)
 {
-    collector self = {names_shorten_table(table), memory, regions};
+    collector self = {names_shorten_table(table), memory, regions, wanted};
     regions->len = 0;
     if (strcmp(table, META_TABLE) == 0)
         BUFFER_PUSH(regions, named_region,
@@ -59,6 +63,12 @@ cfs_status region_list(cfs_store *store, const char *table, arena *memory, cfs_b
     else
         TRY(cfs_regions(store, table, collect, &self, err));
     return memory->failed ? fail_no_memory(err) : buffer_status(regions, err);
+}
+
+cfs_status region_list(cfs_store *store, const char *table, arena *memory, cfs_buffer *regions,
+                       cfs_error *err)
+{
+    return list_wanted(store, table, (cfs_bytes){0}, memory, regions, err);
 }
 
 cfs_status region_find(cfs_store *store, cfs_bytes name, arena *memory, named_region *out,
@@ -74,8 +84,8 @@ cfs_status region_find(cfs_store *store, cfs_bytes name, arena *memory, named_re
     out->table = NULL;
     for (size_t i = 0; i < BUFFER_COUNT(&tables, cfs_bytes) && status == CFS_OK && !out->table;
          i++) {
-        status = region_list(store, (const char *)BUFFER_ITEMS(&tables, cfs_bytes)[i].ptr, memory,
-                             &regions, err);
+        status = list_wanted(store, (const char *)BUFFER_ITEMS(&tables, cfs_bytes)[i].ptr, rest,
+                             memory, &regions, err);
         status = status == CFS_NOT_FOUND ? CFS_OK : status;
         for (size_t j = 0; j < BUFFER_COUNT(&regions, named_region); j++) {
             const named_region *next = &BUFFER_ITEMS(&regions, named_region)[j];

@@ -92,6 +92,8 @@ static cfs_status reword(call *self, cfs_error *err)
             was.subject, table);
     case CFS_NO_FILTER:
         return call_fail_as_hbase(self, err, "Filter Name %s not supported", was.subject);
+    case CFS_NOT_DISABLED:
+        return call_fail_as_hbase(self, err, "Table %s is enabled. Disable it first.", table);
     case CFS_DISABLED:
         return call_fail_as_hbase(self, err, "Table %s is disabled!", table);
     default:

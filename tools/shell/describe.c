@@ -122,9 +122,7 @@ cfs_status run_describe(call *self, cfs_error *err)
 cfs_status run_describe_namespace(call *self, cfs_error *err)
 {
     cfs_buffer properties = {0}, text = {0};
-    cfs_status status = strcmp(self->name, SYSTEM_NAMESPACE) == 0
-                            ? CFS_OK
-                            : cfs_describe_namespace(self->store, self->name, &properties, err);
+    cfs_status status = cfs_describe_namespace(self->store, self->name, &properties, err);
     cfs_bytes rest = arena_take_bytes(&self->memory, &properties);
     TRY(status);
     for (cfs_property next; cfs_next_property(&rest, &next);)

@@ -31,7 +31,7 @@ cfs_status format_find(cfs_bytes name, const formatter **out, cfs_error *err)
     return fail(err, CFS_INVALID,
                 "there is no formatter '%s'; use toString, toLong, toInt, toShort, toDouble, "
                 "toFloat, toBoolean or toHex. "
-                "To read a qualifier with a colon, use a QualifierFilter",
+                "The shell cannot name a qualifier that has a colon",
                 SHOWN(name));
 }
 

@@ -25,17 +25,9 @@ static made take_apart(const value *object, arena *memory)
                   object->items + count, object->count - count, memory};
 }
 
-static filter_kind find_filter(cfs_bytes name)
-{
-    filter_kind kind = 0;
-    while (kind < FILTER_KIND_COUNT && !bytes_equal(name, bytes_of(filter_signatures[kind].name)))
-        kind++;
-    return kind;
-}
-
 bool java_filter_knows(cfs_bytes name)
 {
-    return find_filter(name) < FILTER_KIND_COUNT ||
+    return filter_find_kind(name) < FILTER_KIND_COUNT ||
            text_find_word(name, comparator_names, COMPARE_KIND_COUNT) < COMPARE_DECIMAL ||
            bytes_equal(name, BYTES("RowRange"));
 }
@@ -234,7 +226,7 @@ static cfs_status read_children(const made *self, filter_node *node, cfs_filter 
 
 cfs_status java_filter_add(const value *object, arena *memory, cfs_filter **filter, cfs_error *err)
 {
-    filter_node node = {.kind = object->kind == VALUE_JAVA ? find_filter(object->text)
+    filter_node node = {.kind = object->kind == VALUE_JAVA ? filter_find_kind(object->text)
                                                            : FILTER_KIND_COUNT};
     if (node.kind == FILTER_KIND_COUNT)
         return fail(err, CFS_INVALID,

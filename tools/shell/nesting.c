@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "store/base/text.h"
 #include "tools/shell/value.h"
 
 static bool is_in_word(uint8_t byte)
@@ -23,7 +24,7 @@ static size_t token_length(cfs_bytes line)
     return len;
 }
 
-bool nesting_take_line(nesting *self, cfs_bytes line)
+void nesting_take_line(nesting *self, cfs_bytes line)
 {
     uint8_t before = ';';
     bool owns_do = false;
@@ -36,8 +37,11 @@ bool nesting_take_line(nesting *self, cfs_bytes line)
              starts = before == ';' || before == '=';
         if (first == '(' || first == '[' || first == '{') {
             self->brackets++;
+            self->braces_of_blocks = self->braces_of_blocks << 1 |
+                                     (first == '{' && (before == ')' || is_in_word(before)));
         } else if (first == ')' || first == ']' || first == '}') {
             self->brackets -= self->brackets > 0;
+            self->braces_of_blocks >>= 1;
         } else if (is_keyword && word_is_among(token, "end")) {
             self->blocks -= self->blocks > 0;
         } else if (is_keyword && word_is_among(token, "do")) {
@@ -48,8 +52,18 @@ bool nesting_take_line(nesting *self, cfs_bytes line)
             self->blocks++;
             owns_do = word_is_among(token, "for while until");
         }
+        self->continues = first == ',' || first == '\\' || (first == '>' && before == '=');
         before = first;
-        self->continues = first == ',' || first == '\\' || first == '>';
     }
-    return self->brackets || self->blocks || self->continues;
+}
+
+bool nesting_may_end_string(cfs_bytes line)
+{
+    line = text_trim(line);
+    bool single = false, twice = false;
+    for (size_t i = 0; i < line.len; i += line.ptr[i] == '\\' ? 2 : 1) {
+        single ^= line.ptr[i] == '\'';
+        twice ^= line.ptr[i] == '"';
+    }
+    return single || twice || (line.len && !isdigit(line.ptr[0]) && token_length(line) == line.len);
 }

@@ -9,10 +9,20 @@
 /* Start zeroed. */
 typedef struct {
     size_t brackets, blocks;
+    uint64_t braces_of_blocks; /* A bit for each open bracket, the innermost lowest. */
     bool continues;
 } nesting;
 
-/* Whether a block or bracket is open after this line, or it ends in a comma or the like. */
-bool nesting_take_line(nesting *self, cfs_bytes line);
+void nesting_take_line(nesting *self, cfs_bytes line);
+
+/* Whether the next line surely belongs to the statement. A bracket may have been left open by
+ * mistake. */
+static inline bool nesting_goes_on(const nesting *self)
+{
+    return self->blocks || self->braces_of_blocks || self->continues;
+}
+
+/* Whether the line could end a string or a here-document that began before it. */
+bool nesting_may_end_string(cfs_bytes line);
 
 #endif

@@ -42,7 +42,9 @@ cfs_status run_tidy(call *self, cfs_error *err)
     if (family && !cfs_find_family(schema, bytes_of(family)))
         return backend_no_family(target.table, bytes_of(family), err);
     return cfs_admin(self->store,
-                     &(cfs_command){(cfs_verb)self->verb->variant, .target = target.table}, err);
+                     &(cfs_command){(cfs_verb)self->verb->variant, target.table,
+                                    .keys = &target.facts.start, .key_count = target.name.len > 0},
+                     err);
 }
 
 cfs_status run_split(call *self, cfs_error *err)
@@ -54,6 +56,9 @@ cfs_status run_split(call *self, cfs_error *err)
                            .key_count = call_argument(self, 1) != NULL};
     if (command.key_count)
         TRY(value_to_bytes(call_argument(self, 1), "the key", &key, err));
+    else if (target.name.len)
+        command =
+            (cfs_command){CFS_HALVE, target.table, .keys = &target.facts.start, .key_count = 1};
     return cfs_admin(self->store, &command, err);
 }
 

@@ -1,19 +1,23 @@
 #include <stdlib.h>
 
+#include "store/base/text.h"
+#include "tools/screen.h"
 #include "tools/shell/ruby_state.h"
 
 enum { MOST_LINES = 30000 };
 
 /* mrb_open would add every gem, those for I/O and sockets too. */
-#define GEMS(X)                                                                                   \
-    X(compar_ext)                                                                                 \
-    X(enum_ext)                                                                                   \
-    X(string_ext)                                                                                 \
-    X(numeric_ext)                                                                                \
-    X(array_ext)                                                                                  \
-    X(hash_ext) X(range_ext) X(proc_ext) X(symbol_ext) X(object_ext) X(fiber) X(enumerator)       \
-        X(toplevel_ext) X(kernel_ext) X(class_ext) X(pack) X(sprintf) X(time) X(struct) X(random) \
-            X(math) X(rational) X(metaprog)
+#define GEMS(X)                                                                                  \
+    X(compar_ext)                                                                                \
+    X(enum_ext)                                                                                  \
+    X(string_ext)                                                                                \
+    X(numeric_ext)                                                                               \
+    X(array_ext)                                                                                 \
+    X(hash_ext)                                                                                  \
+    X(range_ext)                                                                                 \
+    X(proc_ext) X(symbol_ext) X(object_ext) X(fiber) X(enumerator) X(toplevel_ext) X(kernel_ext) \
+        X(class_ext) X(pack) X(sprintf) X(time) X(struct) X(random) X(math) X(rational)          \
+            X(metaprog)
 #define DECLARE_GEM(name) void GENERATED_TMP_mrb_mruby_##name##_gem_init(mrb_state *mrb);
 #define LIST_GEM(name) GENERATED_TMP_mrb_mruby_##name##_gem_init,
 GEMS(DECLARE_GEM)
@@ -21,8 +25,11 @@ GEMS(DECLARE_GEM)
 static mrb_value define_all(mrb_state *mrb, void *unused)
 {
     static void (*const parts[])(mrb_state *) = {GEMS(LIST_GEM) ruby_define_errors,
-                                                 ruby_define_library, ruby_define_regexp,
-                                                 ruby_define_java, ruby_define_commands};
+                                                 ruby_define_library,
+                                                 ruby_define_numbers,
+                                                 ruby_define_regexp,
+                                                 ruby_define_java,
+                                                 ruby_define_commands};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         parts[i](mrb);
     ruby_of(mrb)->context = mrbc_context_new(mrb);
@@ -56,25 +63,49 @@ void ruby_close(ruby *self)
     free(self);
 }
 
-/* A block with an error in it is read to its end, so that none of it runs. */
-static bool wants_more(const struct mrb_parser_state *parser, const statement *source)
+/* RUBY_DONE if it can be run or refused. A block with an error in it is read to its end, so
+ * that none of it runs. */
+static ruby_outcome judge(const struct mrb_parser_state *parser, const statement *source)
 {
+    const char *error = parser->nerr ? parser->error_buffer[0].message : "";
     if (source->is_last)
-        return false;
-    if (parser->nerr == 0)
-        return parser->parsing_heredoc ||
-               bytes_end_in(bytes_first(source->text, source->text.len - 1), '\\');
-    const char *first = parser->error_buffer[0].message;
-    return strstr(first, "unexpected $end") || strstr(first, "meets end of file") ||
-           parser->parsing_heredoc || (source->is_open && source->first_line);
+        return RUBY_DONE;
+    if (parser->parsing_heredoc || strstr(error, "meets end of file"))
+        return RUBY_WANTS_STRING_END;
+    if (strstr(error, "unexpected $end") ||
+        bytes_end_in(bytes_first(source->text, source->text.len - 1), '\\'))
+        return RUBY_WANTS_MORE;
+    if (parser->nerr && source->first_line && source->last_line_may_be_new)
+        return RUBY_LEAVES_LAST_LINE;
+    return parser->nerr && source->first_line && source->goes_on ? RUBY_WANTS_MORE : RUBY_DONE;
+}
+
+/* mruby's `inspect` escapes all that is not ASCII; Ruby's shows text. */
+static void add_readably(cfs_buffer *out, cfs_bytes inspected)
+{
+    while (inspected.len) {
+        uint8_t bytes[4];
+        size_t count = 0;
+        for (cfs_bytes rest = inspected;
+             count < sizeof bytes && bytes_start_with(rest, BYTES("\\x")) &&
+             text_hex_byte(bytes_from(rest, 2)) >= 0x80;
+             rest = bytes_from(rest, 4))
+            bytes[count++] = (uint8_t)text_hex_byte(bytes_from(rest, 2));
+        size_t len = count ? screen_character(bytes_at(bytes, count)) : 0;
+        cfs_bytes taken = bytes_first(inspected, len ? 4 * len : inspected.ptr[0] == '\\' ? 2 : 1);
+        buffer_add(out, len ? bytes_at(bytes, len) : taken);
+        inspected = bytes_from(inspected, taken.len);
+    }
 }
 
 static mrb_value show_result(mrb_state *mrb, void *result)
 {
     mrb_value text = mrb_obj_as_string(mrb, mrb_inspect(mrb, *(mrb_value *)result));
-    output_text(BYTES("=> "));
-    output_text(ruby_bytes(text));
-    output_text(BYTES("\n"));
+    cfs_buffer *line = &ruby_of(mrb)->text;
+    buffer_set(line, BYTES("=> "));
+    add_readably(line, ruby_bytes(text));
+    buffer_add_byte(line, '\n');
+    output_text(buffer_bytes(line));
     return text;
 }
 
@@ -112,11 +143,12 @@ static mrb_value execute(ruby *self, struct mrb_parser_state *parser)
     return failed ? result : mrb_nil_value();
 }
 
-static ruby_outcome run_parsed(ruby *self, struct mrb_parser_state *parser)
+static ruby_outcome run_parsed(ruby *self, struct mrb_parser_state *parser,
+                               ruby_outcome after_error)
 {
     mrb_state *mrb = self->mrb;
     if (parser->nerr) {
-        ruby_report_syntax(mrb, &parser->error_buffer[0]);
+        ruby_report_syntax(mrb, &parser->error_buffer[0], after_error == RUBY_LEAVES_LAST_LINE);
     } else {
         mrb_value raised = execute(self, parser);
         if (mrb_nil_p(raised))
@@ -126,7 +158,7 @@ static ruby_outcome run_parsed(ruby *self, struct mrb_parser_state *parser)
         ruby_report_exception(mrb, raised);
     }
     self->exit_status = EXIT_FAILURE;
-    return self->options.stops_at_errors ? RUBY_EXITS : RUBY_DONE;
+    return self->options.stops_at_errors ? RUBY_EXITS : after_error;
 }
 
 ruby_outcome ruby_run(ruby *self, const statement *source, int *exit_status)
@@ -138,7 +170,11 @@ ruby_outcome ruby_run(ruby *self, const statement *source, int *exit_status)
     self->context->lineno = (uint16_t)MAX(source->first_line - self->line_base, 1);
     struct mrb_parser_state *parser =
         mrb_parse_nstring(mrb, (const char *)source->text.ptr, source->text.len, self->context);
-    ruby_outcome outcome = wants_more(parser, source) ? RUBY_WANTS_MORE : run_parsed(self, parser);
+    ruby_outcome outcome = judge(parser, source);
+    if (outcome > RUBY_WANTS_STRING_END)
+        outcome = run_parsed(self, parser, outcome);
+    /* The variables of a statement that did not run are forgotten. */
+    self->context->slen = MIN(self->context->slen, MAX(self->kept_variables - 1, 0));
     mrb_parser_free(parser);
     mrb_gc_arena_restore(mrb, objects);
     *exit_status = outcome == RUBY_EXITS ? self->exit_status : EXIT_SUCCESS;

@@ -58,7 +58,7 @@ static cfs_bytes text_of(mrb_state *mrb, mrb_value object)
     ruby *self = ruby_of(mrb);
     self->text.len = 0;
     if (mrb_float_p(object))
-        value_add_float(&self->text, mrb_float(object));
+        value_add_float(&self->text, ruby_float(object));
     else if (mrb_symbol_p(object))
         object = mrb_sym_str(mrb, mrb_symbol(object));
     else if (mrb_integer_p(object))

@@ -16,6 +16,10 @@ static const struct {
     {"[{,]\\s*\\w+\\s*=(?!>)", "write an option as LIMIT => 10, in capitals and with =>"},
     {"[{,]\\s*[a-z_]+\\s*=>", "write an option's name in capitals, as in LIMIT => 10"},
     {"^\\s*(--|//)", "a comment starts with #"},
+    {"(?<![\\w'\"])\\d{19}", "a number has 64 bits, so put a longer one in quotes"},
+    {"\\.(g?sub!?|split|scan)[ (]*/", "give it a string, not a regular expression"},
+    {"\\b(File|IO)\\.\\w",
+     "a script can only read files, by File.read, readlines, foreach and open"},
     {"\\r", "its lines end in a bare carriage return; save it with line feeds"},
 };
 
@@ -72,14 +76,15 @@ static void print_error(ruby *self, const char *kind, size_t line, cfs_bytes mes
 void ruby_command_failed(mrb_state *mrb, const cfs_error *err, const char *took)
 {
     ruby *self = ruby_of(mrb);
-    bool is_final = self->current.has_hbase_words || err->status > CFS_TOO_LARGE;
+    bool is_final = self->current.has_hbase_words;
     self->has_lost_store |= err->cause == CFS_DISCONNECTED;
     if (err->status == CFS_INTERRUPTED)
         mrb_raise(mrb, self->interrupt_class, "interrupted");
     if (self->options.stops_at_errors || self->has_lost_store) {
         output_text(bytes_of(took));
-        mrb_value raised = mrb_exc_new_str(mrb, is_final ? E_RUNTIME_ERROR : E_ARGUMENT_ERROR,
-                                           mrb_str_new_cstr(mrb, err->message));
+        mrb_value raised = mrb_exc_new_str(
+            mrb, is_final || err->status != CFS_INVALID ? E_RUNTIME_ERROR : E_ARGUMENT_ERROR,
+            mrb_str_new_cstr(mrb, err->message));
         ruby_set_part(mrb, raised, "is_final", mrb_bool_value(is_final));
         mrb_exc_raise(mrb, raised);
     }
@@ -94,16 +99,18 @@ static mrb_value print_exception(mrb_state *mrb, void *context)
     ruby *self = ruby_of(mrb);
     mrb_value exception = *(mrb_value *)context;
     mrb_value message = mrb_obj_as_string(mrb, mrb_funcall(mrb, exception, "message", 0));
-    bool is_final = mrb_test(ruby_part(mrb, exception, "is_final")) ||
-                    mrb_obj_is_kind_of(mrb, exception, self->interrupt_class);
+    mrb_value from_command = ruby_part(mrb, exception, "is_final");
+    bool is_final =
+        mrb_test(from_command) || mrb_obj_is_kind_of(mrb, exception, self->interrupt_class);
     size_t line = is_final ? 0 : MAX(find_line(self, mrb_exc_backtrace(mrb, exception)), 1);
-    const char *remedy = NULL;
-    if (mrb_obj_is_kind_of(mrb, exception, E_NAME_ERROR)) {
-        remedy = find_remedy(self, line);
-        remedy = remedy ? remedy
-                        : "put names in quotes; `help` lists the commands, and docs/shell.md the "
-                          "Ruby that works";
-    }
+    const char *remedy =
+        is_final || !mrb_nil_p(from_command) || mrb_obj_is_kind_of(mrb, exception, E_RUNTIME_ERROR)
+            ? NULL
+            : find_remedy(self, line);
+    if (!remedy && mrb_obj_is_kind_of(mrb, exception, E_NOMETHOD_ERROR))
+        remedy = "docs/shell.md lists the Ruby that works";
+    else if (!remedy && mrb_obj_is_kind_of(mrb, exception, E_NAME_ERROR))
+        remedy = "put names in quotes; `help` lists the commands";
     print_error(self, mrb_obj_classname(mrb, exception), line, ruby_bytes(message), remedy);
     return message;
 }
@@ -118,10 +125,11 @@ void ruby_report_exception(mrb_state *mrb, mrb_value exception)
             BYTES("an exception was raised, and so was another when asking for its message"), NULL);
 }
 
-void ruby_report_syntax(mrb_state *mrb, const struct mrb_parser_message *message)
+void ruby_report_syntax(mrb_state *mrb, const struct mrb_parser_message *message,
+                        bool spares_last_line)
 {
     ruby *self = ruby_of(mrb);
-    bool is_unfinished = strstr(message->message, "unexpected $end") ||
+    bool is_unfinished = spares_last_line || strstr(message->message, "unexpected $end") ||
                          strstr(message->message, "end of file") ||
                          strstr(message->message, "before EOF");
     size_t line = is_unfinished ? MAX(self->source->first_line, 1)
@@ -131,7 +139,7 @@ void ruby_report_syntax(mrb_state *mrb, const struct mrb_parser_message *message
         remedy = is_unfinished ? "close its quote, bracket or block"
                                : "check its commas, quotes and brackets";
     char text[512];
-    size_t first = self->source->first_line, count = self->source->line_count;
+    size_t first = self->source->first_line, count = self->source->line_count - spares_last_line;
     snprintf(text, sizeof text,
              first && count > 1 ? "%.400s, so lines %zu to %zu were not run" : "%s",
              is_unfinished ? "syntax error: the statement that starts here never ends"

@@ -2,15 +2,19 @@
  * name, and an object only records its arguments and calls, for java_filter.c. */
 #include <ctype.h>
 
+#include "store/base/env.h"
 #include "store/base/text.h"
 #include "tools/shell/format.h"
 #include "tools/shell/java_filter.h"
 #include "tools/shell/ruby_state.h"
 
+#define ENUMS                                                                             \
+    "CompareOp CompareOperator Operator BitwiseOp Algorithm BloomType DataBlockEncoding " \
+    "Durability"
 #define LISTS "ArrayList LinkedList Arrays TreeSet Pair"
-#define OTHER_CLASSES                                                                            \
-    LISTS " Java Bytes CompareFilter CompareOp CompareOperator Operator BitwiseOp Long Pattern " \
-          "TableName"
+#define OTHER_CLASSES                                                                       \
+    LISTS " " ENUMS " Java Bytes CompareFilter Compression HConstants Long Pattern System " \
+                    "TableName"
 
 static mrb_value new_name(mrb_state *mrb, mrb_value name);
 
@@ -18,7 +22,7 @@ static _Noreturn void refuse(mrb_state *mrb, mrb_value owner, const char *member
 {
     mrb_raisef(mrb, E_RUNTIME_ERROR,
                "Java's %v.%s is not supported, as there is no JVM; Bytes, the filters and the "
-               "comparators are, so do the rest with commands",
+               "comparators are, so do the rest with commands, or Ruby's Time",
                ruby_part(mrb, owner, "name"), member);
 }
 
@@ -36,6 +40,7 @@ static mrb_value member_of(mrb_state *mrb, mrb_value owner, mrb_sym symbol)
         int64_t number;
     } numbers[] = {{"Long", "MAX_VALUE", INT64_MAX},
                    {"Integer", "MAX_VALUE", INT32_MAX},
+                   {"HConstants", "ALL_VERSIONS FOREVER", INT32_MAX},
                    {"Pattern", "CASE_INSENSITIVE", REGEX_ANY_CASE},
                    {"Pattern", "DOTALL", REGEX_DOT_ALL}};
     mrb_value name = mrb_str_dup(mrb, mrb_sym_str(mrb, symbol));
@@ -43,22 +48,25 @@ static mrb_value member_of(mrb_state *mrb, mrb_value owner, mrb_sym symbol)
         if (is_named(mrb, owner, numbers[i].owner) &&
             word_is_among(ruby_bytes(name), numbers[i].name))
             return mrb_int_value(mrb, numbers[i].number);
-    return is_named(mrb, owner, "CompareOp CompareOperator Operator BitwiseOp")
-               ? name
-               : new_name(mrb, name);
+    return is_named(mrb, owner, ENUMS) ? name : new_name(mrb, name);
 }
 
 static mrb_value to_bytes(mrb_state *mrb, mrb_value object)
 {
     if (mrb_string_p(object))
-        return object;
+        return mrb_str_dup(mrb, object);
     if (mrb_true_p(object) || mrb_false_p(object))
         return mrb_str_new(mrb, mrb_test(object) ? "\xFF" : "", 1);
     if (!mrb_integer_p(object) && !mrb_float_p(object))
         mrb_raisef(mrb, E_ARGUMENT_ERROR,
                    "Bytes.toBytes takes a string, a number or a flag, not %Y", object);
-    return mrb_funcall(mrb, mrb_ary_new_from_values(mrb, 1, &object), "pack", 1,
-                       mrb_str_new_cstr(mrb, mrb_float_p(object) ? "G" : "q>"));
+    union {
+        double real;
+        int64_t whole;
+    } number = {.real = mrb_float_p(object) ? ruby_float(object) : 0};
+    uint8_t bytes[sizeof number];
+    store_big_u64(bytes, (uint64_t)(mrb_float_p(object) ? number.whole : mrb_integer(object)));
+    return ruby_string(mrb, bytes_at(bytes, sizeof bytes));
 }
 
 static mrb_value call_bytes(mrb_state *mrb, mrb_value owner, const char *method,
@@ -79,12 +87,15 @@ static mrb_value call_bytes(mrb_state *mrb, mrb_value owner, const char *method,
         output_unescape(text, ruby_bytes(first));
     else if (strcmp(method, "toStringBinary") == 0)
         output_escape_all(text, ruby_bytes(first));
-    else if (!word_is_among(bytes_of(method), "toHex toLong toInt toShort toDouble toFloat") ||
+    else if (!word_is_among(bytes_of(method),
+                            "toHex toLong toInt toShort toDouble toFloat toBoolean") ||
              format_find(bytes_of(method), &how, &err) != CFS_OK)
         refuse(mrb, owner, method);
     else if (format_value(text, how, ruby_bytes(first), &err) != CFS_OK)
         mrb_raise(mrb, E_ARGUMENT_ERROR, err.message);
     mrb_value result = ruby_string(mrb, buffer_bytes(text));
+    if (strcmp(method, "toBoolean") == 0)
+        return mrb_bool_value(text->ptr[0] == 't');
     if (word_is_among(bytes_of(method), "toLong toInt toShort"))
         return mrb_funcall(mrb, result, "to_i", 0);
     return word_is_among(bytes_of(method), "toDouble toFloat") ? mrb_funcall(mrb, result, "to_f", 0)
@@ -121,13 +132,15 @@ static mrb_value call_class(mrb_state *mrb, mrb_value owner)
     bool is_new = strcmp(method, "new") == 0;
     if (RARRAY_LEN(arguments) == 0 && (is_package || isupper(method[0])))
         return member_of(mrb, owner, symbol);
+    if (is_named(mrb, owner, "System") && strcmp(method, "currentTimeMillis") == 0)
+        return mrb_int_value(mrb, env_system.now_ms());
     if (is_named(mrb, owner, "Bytes"))
         return call_bytes(mrb, owner, method, arguments);
     if (is_named(mrb, owner, LISTS) && (is_new || strcmp(method, "asList") == 0))
         return is_named(mrb, owner, "ArrayList") && mrb_integer_p(mrb_ary_entry(arguments, 0))
                    ? mrb_ary_new(mrb)
                    : arguments;
-    if (is_named(mrb, owner, "CompareOp CompareOperator Operator BitwiseOp TableName Long") &&
+    if (is_named(mrb, owner, ENUMS " TableName Long") &&
         word_is_among(bytes_of(method), "valueOf value_of new") && RARRAY_LEN(arguments) == 1)
         return mrb_ary_entry(arguments, 0);
     if (!is_new)
@@ -154,6 +167,7 @@ static mrb_value new_name(mrb_state *mrb, mrb_value name)
     ruby_set_part(mrb, mrb_obj_value(module), "name", name);
     mrb_define_singleton_method(mrb, module, "method_missing", call_class, MRB_ARGS_ANY());
     mrb_define_singleton_method(mrb, module, "const_missing", find_constant, MRB_ARGS_REQ(1));
+    mrb_undef_class_method(mrb, (struct RClass *)module, "Integer"); /* That is Kernel's. */
     mrb_define_singleton_method(mrb, module, "inspect", show, MRB_ARGS_NONE());
     return mrb_obj_value(module);
 }
@@ -210,9 +224,17 @@ static mrb_value require(mrb_state *mrb, mrb_value top)
     return mrb_nil_value();
 }
 
-static mrb_value unchanged(mrb_state *mrb, mrb_value self)
+static mrb_value copy_string(mrb_state *mrb, mrb_value self)
 {
-    return self;
+    return mrb_str_dup(mrb, self);
+}
+
+static mrb_value convert_array(mrb_state *mrb, mrb_value self)
+{
+    mrb_value type = mrb_nil_value();
+    mrb_get_args(mrb, "|o", &type);
+    bool is_bytes = mrb_symbol_p(type) && mrb_symbol(type) == mrb_intern_lit(mrb, "byte");
+    return is_bytes ? mrb_funcall(mrb, self, "pack", 1, mrb_str_new_lit(mrb, "c*")) : self;
 }
 
 static mrb_value first_argument(mrb_state *mrb, mrb_value self)
@@ -239,8 +261,8 @@ void ruby_define_java(mrb_state *mrb)
     static const char *const conversions[] = {
         "to_java", "to_java_bytes", "to_java_string", "getBytes", "b", "force_encoding"};
     for (size_t i = 0; i < COUNT_OF(conversions); i++)
-        mrb_define_method(mrb, mrb->string_class, conversions[i], unchanged, MRB_ARGS_ANY());
-    mrb_define_method(mrb, mrb->array_class, "to_java", unchanged, MRB_ARGS_ANY());
+        mrb_define_method(mrb, mrb->string_class, conversions[i], copy_string, MRB_ARGS_ANY());
+    mrb_define_method(mrb, mrb->array_class, "to_java", convert_array, MRB_ARGS_ANY());
     mrb_define_alias(mrb, mrb->array_class, "add", "push");
     mrb_define_class_method(mrb, mrb->string_class, "from_java_bytes", first_argument,
                             MRB_ARGS_REQ(1));

@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "store/base/text.h"
 #include "tools/shell/ruby_state.h"
 
 enum { MAX_FILE_BYTES = 1 << 30, READ_BYTES = 64 << 10, MAX_NESTING = 100 };
@@ -139,7 +140,10 @@ static mrb_value use_file(mrb_state *mrb, mrb_value file_class)
     const char *path;
     mrb_value mode = mrb_nil_value(), block;
     mrb_get_args(mrb, "z|o&", &path, &mode, &block);
-    if (!mrb_nil_p(mode) && !(mrb_string_p(mode) && word_is_among(ruby_bytes(mode), "r rb rt")))
+    bool chomps = mrb_hash_p(mode) &&
+                  mrb_test(mrb_hash_get(mrb, mode, mrb_symbol_value(mrb_intern_lit(mrb, "chomp"))));
+    if (!mrb_nil_p(mode) && !chomps &&
+        !(mrb_string_p(mode) && word_is_among(ruby_bytes(mode), "r rb rt r:utf-8 r:UTF-8")))
         mrb_raise(mrb, E_RUNTIME_ERROR,
                   "a script can only read files, and with no options; to write one, use puts and "
                   "redirect the output");
@@ -147,10 +151,17 @@ static mrb_value use_file(mrb_state *mrb, mrb_value file_class)
     if (word_is_among(method, "exist? exists?"))
         return mrb_bool_value(access(path, F_OK) == 0);
     mrb_value text = read_file(mrb, path);
-    if (word_is_among(method, "readlines foreach"))
-        return mrb_funcall_with_block(
-            mrb, text, mrb_intern_cstr(mrb, mrb_nil_p(block) ? "lines" : "each_line"), 0, NULL,
-            block);
+    if (word_is_among(method, "readlines foreach")) {
+        mrb_value lines =
+            mrb_funcall(mrb, ruby_string(mrb, text_without_bom(ruby_bytes(text))), "lines", 0);
+        for (mrb_int i = 0; chomps && mrb_array_p(lines) && i < RARRAY_LEN(lines); i++)
+            mrb_funcall(mrb, RARRAY_PTR(lines)[i], "chomp!", 0);
+        if (method.ptr[0] == 'r')
+            return lines;
+        mrb_value each =
+            mrb_funcall_with_block(mrb, lines, mrb_intern_lit(mrb, "each"), 0, NULL, block);
+        return mrb_nil_p(block) ? each : mrb_nil_value();
+    }
     if (word_is_among(method, "open new")) {
         struct RClass *own = mrb_class_ptr(mrb_singleton_class(mrb, text));
         static const char *const aliases[][2] = {

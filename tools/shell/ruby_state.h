@@ -9,6 +9,7 @@
 #include <mruby/error.h>
 #include <mruby/hash.h>
 #include <mruby/proc.h>
+#include <mruby/range.h>
 #include <mruby/string.h>
 #include <mruby/variable.h>
 
@@ -26,6 +27,7 @@ struct ruby {
 
     const statement *source;
     size_t line_base; /* mruby counts lines in 16 bits. */
+    uint64_t random_state;
     int exit_status;
     bool has_lost_store;
 
@@ -61,6 +63,10 @@ static inline void ruby_set_part(mrb_state *mrb, mrb_value object, const char *n
     mrb_iv_set(mrb, object, mrb_intern_cstr(mrb, name), part);
 }
 
+/* ruby_numbers.c */
+void ruby_define_numbers(mrb_state *mrb);
+/* The number that was typed, of which mruby keeps all but the last two bits. */
+double ruby_float(mrb_value number);
 /* ruby_commands.c */
 void ruby_define_commands(mrb_state *mrb);
 /* ruby_errors.c */
@@ -69,7 +75,8 @@ void ruby_define_errors(mrb_state *mrb);
  * `took`. */
 void ruby_command_failed(mrb_state *mrb, const cfs_error *err, const char *took);
 void ruby_report_exception(mrb_state *mrb, mrb_value exception);
-void ruby_report_syntax(mrb_state *mrb, const struct mrb_parser_message *message);
+void ruby_report_syntax(mrb_state *mrb, const struct mrb_parser_message *message,
+                        bool spares_last_line);
 /* ruby_java.c. A class of that name, or nil if it is none that scripts may leave unimported. */
 void ruby_define_java(mrb_state *mrb);
 mrb_value ruby_java_class(mrb_state *mrb, cfs_bytes name);

@@ -29,23 +29,41 @@ static void forget_statement(session *self)
     prompt_clear_interrupt();
 }
 
-static void try_statement(session *self, prompt *input, bool is_open, bool is_last)
+static void try_statement(session *self, prompt *input, statement source)
 {
-    bool is_typed = prompt_has_person(input);
-    if (is_open && !is_last && self->line_count > SHORT_LINES &&
-        self->line_count < 2 * self->lines_parsed)
-        return;
     self->lines_parsed = self->line_count;
-    statement source = {buffer_bytes(&self->text),
-                        is_typed ? 0 : prompt_line_number(input) + 1 - self->line_count,
-                        self->line_count, is_last, is_open};
+    source.text = buffer_bytes(&self->text);
+    source.first_line =
+        prompt_has_person(input) ? 0 : prompt_line_number(input) + 1 - self->line_count;
+    source.line_count = self->line_count;
     output_measure();
     self->outcome = ruby_run(self->interpreter, &source, &self->exit_status);
-    if (self->outcome == RUBY_WANTS_MORE)
+    if (self->outcome <= RUBY_WANTS_STRING_END)
         return;
     self->text.len--;
     prompt_remember(input, buffer_text(&self->text));
     forget_statement(self);
+}
+
+static cfs_status add_line(session *self, prompt *input, cfs_bytes line, cfs_error *err)
+{
+    bool may_be_new = self->line_count && !nesting_goes_on(&self->open);
+    buffer_add(&self->text, line);
+    buffer_add_byte(&self->text, '\n');
+    TRY(buffer_status(&self->text, err));
+    nesting_take_line(&self->open, line);
+    bool goes_on = nesting_goes_on(&self->open);
+    bool may_end = self->outcome == RUBY_WANTS_STRING_END ? nesting_may_end_string(line)
+                                                          : !goes_on && !self->open.brackets;
+    if (++self->line_count <= SHORT_LINES || may_end || self->line_count >= 2 * self->lines_parsed)
+        try_statement(self, input,
+                      (statement){.goes_on = goes_on,
+                                  .last_line_may_be_new =
+                                      may_be_new && self->lines_parsed + 1 == self->line_count});
+    if (self->outcome != RUBY_LEAVES_LAST_LINE)
+        return CFS_OK;
+    self->outcome = RUBY_DONE;
+    return add_line(self, input, line, err);
 }
 
 static cfs_status run_lines(session *self, prompt *input, cfs_error *err)
@@ -61,15 +79,13 @@ static cfs_status run_lines(session *self, prompt *input, cfs_error *err)
             forget_statement(self);
             continue;
         }
+        if (status == CFS_OK && bytes_equal(line, BYTES("__END__")))
+            status = CFS_END;
         if (status == CFS_END && self->line_count)
-            try_statement(self, input, false, true);
+            try_statement(self, input, (statement){.is_last = true});
         if (status != CFS_OK)
             return ok_at_end(status);
-        buffer_add(&self->text, line);
-        buffer_add_byte(&self->text, '\n');
-        TRY(buffer_status(&self->text, err));
-        self->line_count++;
-        try_statement(self, input, nesting_take_line(&self->open, line), false);
+        TRY(add_line(self, input, line, err));
     }
     return CFS_OK;
 }

@@ -3,6 +3,7 @@
 
 #include "store/model/names.h"
 #include "store/model/regex.h"
+#include "store/query/lifecycle.h"
 #include "store/query/listing.h"
 #include "tools/shell/call.h"
 
@@ -89,22 +90,12 @@ cfs_status run_clone_snapshot(call *self, cfs_error *err)
 
 cfs_status run_restore_snapshot(call *self, cfs_error *err)
 {
-    const cfs_schema *snapshot, *table;
-    TRY(call_describe(self, names_of_snapshot(self->name).text, &snapshot, err));
-    cfs_command command = {CFS_CLONE_SNAPSHOT, snapshot->snapshot.table, .argument = self->name};
-    cfs_status status = call_describe(self, command.target, &table, err);
-    if (status == CFS_NOT_FOUND)
-        return cfs_admin(self->store, &command, err);
-    TRY(status);
-    if (table->table.enabled)
-        return call_fail_as_hbase(self, err, "Table %s should be disabled!", command.target);
-    command.verb = CFS_RESTORE_SNAPSHOT;
-    TRY(cfs_admin(self->store, &command, err));
-    return cfs_admin(self->store,
-                     &(cfs_command){CFS_ALTER_TABLE, command.target,
-                                    .settings = &(cfs_setting){.name = "ENABLED", .value = "FALSE"},
-                                    .setting_count = 1},
-                     err);
+    const cfs_schema *taken;
+    TRY(call_describe(self, names_of_snapshot(self->name).text, &taken, err));
+    cfs_status status = lifecycle_restore(self->store, self->name, taken->snapshot.table, err);
+    if (status != CFS_OK && err->cause == CFS_NOT_DISABLED)
+        return call_fail_as_hbase(self, err, "Table %s should be disabled!", taken->snapshot.table);
+    return status;
 }
 
 static cfs_status delete_snapshot(call *self, const char *name, cfs_error *err)

@@ -1,6 +1,7 @@
 /* The commands that list, switch, drop and empty tables, and those on namespaces. */
 #include "store/base/text.h"
 #include "store/model/names.h"
+#include "store/query/lifecycle.h"
 #include "store/query/listing.h"
 #include "store/wire/region.h"
 #include "tools/shell/call.h"
@@ -50,17 +51,10 @@ cfs_status run_get_table(call *self, cfs_error *err)
 
 static cfs_status change_table(call *self, const char *table, cfs_error *err)
 {
-    const cfs_schema *schema;
     table_change change = (table_change)self->verb->variant;
-    cfs_setting state = {.name = "ENABLED", .value = change == TO_ENABLE ? "TRUE" : "FALSE"};
-    TRY(call_describe(self, table, &schema, err));
-    if (change != TO_DROP)
-        return cfs_admin(
-            self->store,
-            &(cfs_command){CFS_ALTER_TABLE, table, .settings = &state, .setting_count = 1}, err);
-    if (schema->table.enabled)
-        return call_fail_as_hbase(self, err, "Table %s is enabled. Disable it first.", table);
-    return cfs_admin(self->store, &(cfs_command){CFS_DROP_TABLE, .target = table}, err);
+    return change == TO_DROP
+               ? lifecycle_drop(self->store, table, err)
+               : lifecycle_enable(self->store, table, change == TO_ENABLE, false, err);
 }
 
 cfs_status run_change_table(call *self, cfs_error *err)

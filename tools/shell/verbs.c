@@ -171,8 +171,9 @@ const char *verb_excuse(cfs_bytes name)
         {"add_peer remove_peer list_peers enable_peer disable_peer enable_table_replication "
          "disable_table_replication list_replicated_tables",
          "copy a store with `cellfs backup`"},
+        {"IO", "read files by File.read, readlines, foreach and open"},
         {"set_quota list_quotas", "there are no quotas, so leave this line out"},
-        {"system exec spawn fork open popen ENV ARGV Dir IO Process Socket Thread eval load source "
+        {"system exec spawn fork open popen ENV ARGV Dir Process Socket Thread eval load source "
          "gets",
          "a script reaches only the store and the files that it reads; pass values in through a "
          "here-document of your own shell"},

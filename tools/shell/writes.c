@@ -44,7 +44,10 @@ static cfs_status parse_timestamp(call *self, size_t first, cfs_op *op, cfs_erro
 static cfs_status parse_column(call *self, cfs_op *op, bool *whole_family, cfs_error *err)
 {
     cfs_column column;
-    TRY(reading_parse_column(self, &self->arguments[2], &column, &(cfs_bytes){0}, err));
+    cfs_bytes suffix;
+    TRY(reading_parse_column(self, &self->arguments[2], &column, &suffix, err));
+    if (suffix.len && op->kind >= CFS_DELETE_VERSION) /* Else f:a:b would delete f:a. */
+        TRY(format_find(suffix, &(const formatter *){NULL}, err));
     op->family = column.family;
     op->qualifier = column.qualifier;
     *whole_family = column.whole_family;
@@ -103,7 +106,7 @@ cfs_status run_incr(call *self, cfs_error *err)
 
 cfs_status run_delete(call *self, cfs_error *err)
 {
-    cfs_op op = {0};
+    cfs_op op = {.kind = CFS_DELETE_VERSION};
     bool whole_family;
     if (!call_argument(self, 2))
         return fail(err, CFS_INVALID,

@@ -1,0 +1,19 @@
+/* Cells as HBase's KeyValueCodec lays them out after a message. Integers are big-endian.
+ *
+ *     u32 length of the rest, u32 key length, u32 value length, key, value, perhaps tags
+ *     key: u16 row length, row, u8 family length, family, qualifier, i64 timestamp, u8 type
+ *
+ * Threads: no shared state. */
+#ifndef CFS_WIRE_CELL_BLOCK_H
+#define CFS_WIRE_CELL_BLOCK_H
+
+#include "store/wire/message.h"
+
+void cell_block_add(cfs_buffer *block, const cfs_cell *cell);
+/* Takes a cell off the block, and borrows from it. False if none is there, whole. */
+bool cell_block_take(cfs_bytes *block, cfs_cell *cell);
+/* Fills in the result's own cells instead, which borrow from the block. False when out of memory.
+ */
+bool cell_block_unpack(cfs_bytes block, size_t count, arena *memory, Wire__Result *result);
+
+#endif

@@ -1,0 +1,25 @@
+/* HBase's Get and Scan, as queries. Threads: no shared state. */
+#ifndef CFS_WIRE_QUERY_H
+#define CFS_WIRE_QUERY_H
+
+#include "store/wire/message.h"
+
+/* It borrows from its message and from `memory`. The query's filter is the caller's to
+ * free, also after a failure. */
+typedef struct {
+    cfs_query query;
+    uint32_t family_offset, family_limit; /* In cells of a row; a limit of 0 is none. */
+} wire_query;
+
+cfs_status wire_read_get(const Wire__Get *get, const char *table, arena *memory, wire_query *out,
+                         cfs_error *err);
+/* Keeps to the rows of `region`, where one is given. */
+cfs_status wire_read_scan(const Wire__Scan *scan, const char *table, const cfs_range *region,
+                          arena *memory, wire_query *out, cfs_error *err);
+
+/* `times` may be NULL. */
+void wire_read_times(const Wire__TimeRange *times, cfs_query *query);
+/* NULL if there is none of that name. */
+const Wire__Pair *wire_find_pair(Wire__Pair *const *pairs, size_t count, const char *name);
+
+#endif

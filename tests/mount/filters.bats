@@ -5,7 +5,7 @@ load helpers
 
 # assert_cases NAME SCANS
 assert_cases() {
-    run python3 "$BATS_TEST_DIRNAME/replay_cases.py" "$MNT" "$BATS_TEST_DIRNAME/../cases/$1.cases"
+    run python3 -B "$BATS_TEST_DIRNAME/replay_cases.py" "$MNT" "$BATS_TEST_DIRNAME/../cases/$1.cases"
     assert_success
     assert_output "$2 scans agree, 0 differ"
 }

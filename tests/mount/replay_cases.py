@@ -5,19 +5,10 @@ directories, which must all agree with it. Prints each failure, then a count.
 """
 
 import os
-import re
 import sys
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
-ESCAPES = {b"t": b"\t", b"n": b"\n", b"\\": b"\\"}
-
-
-def unescape(field):
-    return re.sub(
-        rb"\\(x[0-9A-Fa-f]{2}|[tn\\])",
-        lambda found: ESCAPES.get(found[1]) or bytes([int(found[1][1:], 16)]),
-        field,
-    )
+from cases import parse_cells, read_steps, report, unescape
 
 
 def spell(data):
@@ -33,10 +24,6 @@ def write(path, data):
 def read(path):
     with open(path, "rb") as file:
         return file.read()
-
-
-def parse_cells(lines):
-    return [tuple(unescape(field) for field in line.split(b"\t")) for line in lines]
 
 
 def make_table(mount, name, *families):
@@ -92,47 +79,33 @@ def check_other_views(path, cells):
             assert read(f"{path}/{name}/{column}") in (value, value + b"\n"), f"{name}/{column} differs"
 
 
-def check_scan(table, options, answer):
+def check_scan(table, options, wanted):
     path = query_path(table, options)
-    if answer == [b"! error"]:
+    if wanted is None:
         try:
             os.stat(path)
         except OSError as error:
             assert error.errno == 22, error
             return
         raise AssertionError("it was not refused")
-    got, wanted = parse_cells(read(f"{path}/.cells").splitlines()), parse_cells(line[2:] for line in answer)
+    got = parse_cells(read(f"{path}/.cells").splitlines())
     assert got == wanted, f"got {got}\n    not {wanted}"
     check_other_views(path, wanted)
 
 
 def replay(mount, path):
     """Yields None for each scan that passes, and a message for each that fails."""
-    lines = read(path).split(b"\n")
     table = None
-    for number, line in enumerate(lines, 1):
-        if not line or line[:1] in b"#>!":
-            continue
-        op, *fields = line.split(b"\t")
+    for place, op, fields, answer in read_steps(path):
         if op == b"table":
             table = make_table(mount, *fields)
         elif op != b"scan":
             change(table, op, fields)
         else:
-            end = number
-            while end < len(lines) and lines[end][:1] in (b">", b"!"):
-                end += 1
             try:
-                yield check_scan(table, fields, lines[number:end])
+                yield check_scan(table, fields, answer)
             except (AssertionError, OSError) as error:
-                yield f"{path}:{number}: {line.decode(errors='replace')}\n    {error}"
+                yield f"{place}\n    {error}"
 
 
-def main():
-    outcomes = [outcome for path in sys.argv[2:] for outcome in replay(sys.argv[1], path)]
-    failures = [outcome for outcome in outcomes if outcome]
-    print(*failures, f"{len(outcomes) - len(failures)} scans agree, {len(failures)} differ", sep="\n")
-    return bool(failures)
-
-
-sys.exit(main())
+sys.exit(report([outcome for path in sys.argv[2:] for outcome in replay(sys.argv[1], path)]))

@@ -15,17 +15,18 @@ MAKEFLAGS += --no-print-directory
 # Debian and Ubuntu packages.
 BUILD_PACKAGES = gcc libc6-dev pkg-config fuse3 libfuse3-dev libsqlite3-dev liblz4-dev \
 	libzstd-dev libxxhash-dev libjansson-dev libunistring-dev libpcre2-dev libgmp-dev libmd-dev \
-	zlib1g-dev libprotobuf-c-dev protobuf-c-compiler libmruby-dev libedit-dev
+	zlib1g-dev libprotobuf-c-dev protobuf-c-compiler libmruby-dev libedit-dev \
+	libthrift-c-glib-dev libglib2.0-dev
 LINT_PACKAGES = $(BUILD_PACKAGES) clang-format clang-tidy shellcheck libcmocka-dev librocksdb-dev
 TEST_PACKAGES = $(LINT_PACKAGES) bats bats-assert bats-support sqlite3 jq vim-tiny rsync bzip2 \
 	unicode-data python3 perl procps git tmux
 BENCH_PACKAGES = $(BUILD_PACKAGES) librocksdb-dev
 
-LANGUAGE = -std=gnu11 -D_GNU_SOURCE -I. -I$(GENERATED) $(shell pkg-config --cflags fuse3 2>/dev/null)
+LANGUAGE = -std=gnu11 -D_GNU_SOURCE -I. -I$(GENERATED) $(shell pkg-config --cflags fuse3 glib-2.0 2>/dev/null)
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wno-unused-parameter
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread
 STORE_LIBS = -lsqlite3 -llz4 -lzstd -ljansson -lunistring -lpcre2-8 -lgmp -lmd -lz -lresolv -lprotobuf-c
-PROGRAM_LIBS = -lfuse3 -lmruby -ledit -lm
+PROGRAM_LIBS = -lfuse3 -lmruby -ledit -lm -lthrift_c_glib -lgobject-2.0 -lglib-2.0
 SANITIZED = BUILD=build/sanitized \
 	CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
 THREAD_CHECKED = BUILD=build/threads CFLAGS='-O1 -g -fsanitize=thread'

@@ -21,6 +21,7 @@ store/remote store/base store/model
 store store/base store/model store/lsm store/query store/wire
 fs store/base store/model store/query
 tools store/base store/model store/query store/import store/remote fs
+tools/serve store/base store/model store/query store/wire tools
 tools/shell store/base store/model store/query store/wire tools
 LAYERS
 exit "$status"

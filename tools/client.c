@@ -26,6 +26,7 @@ enum {
     INPUT_CHUNK_BYTES = 128 << 10,
     GOT_HELLO = -1,
     WENT_AWAY = -2,
+    TOLD_TO_STOP = -3,
 };
 
 /* Sends input until the daemon has something to say. False if it cannot be read. */
@@ -59,8 +60,9 @@ static bool print_output(cfs_buffer *text)
     return fwrite(text->ptr, 1, text->len, stdout) == text->len && fflush(stdout) == 0;
 }
 
-/* Prints what the daemon sends until its HELLO, its exit status, or its end. */
-static int relay(client *self)
+/* Prints what the daemon sends until its HELLO, its exit status, or its end; or until
+ * `stop_fd`, which may be -1, is readable. */
+static int relay(client *self, int stop_fd)
 {
     cfs_buffer payload = {0};
     int outcome = WENT_AWAY;
@@ -69,6 +71,11 @@ static int relay(client *self)
             progress_erase(&self->sent);
             outcome = complain(EXIT_FAILURE, "cannot read %s: %m",
                                self->input->name ? self->input->name : "stdin");
+            break;
+        }
+        struct pollfd ready[] = {{stop_fd, POLLIN, 0}, {self->socket, POLLIN, 0}};
+        if (stop_fd >= 0 && poll(ready, COUNT_OF(ready), -1) > 0 && ready[0].revents) {
+            outcome = TOLD_TO_STOP;
             break;
         }
         bool received = channel_receive(self->socket, &type, &payload);
@@ -173,7 +180,7 @@ int client_connect(client *self)
             return EXIT_FAILURE;
         if (self->socket < 0 && start_daemon(self, &err) != CFS_OK)
             return complain(EXIT_FAILURE, "%s", err.message);
-        int outcome = relay(self);
+        int outcome = relay(self, -1);
         if (outcome == GOT_HELLO)
             return EXIT_SUCCESS;
         disconnect(self);
@@ -188,13 +195,8 @@ int client_connect(client *self)
     }
 }
 
-int client_run(client *self, const cfs_buffer *arguments)
+static int conclude(client *self, int outcome)
 {
-    if (arguments)
-        channel_send(self->socket, MESSAGE_REQUEST, buffer_bytes(arguments));
-    else
-        shutdown(self->socket, SHUT_WR);
-    int outcome = relay(self);
     disconnect(self);
     return outcome >= 0
                ? outcome
@@ -202,11 +204,37 @@ int client_run(client *self, const cfs_buffer *arguments)
                           self->store.text);
 }
 
+int client_run(client *self, const cfs_buffer *arguments)
+{
+    if (arguments)
+        channel_send(self->socket, MESSAGE_REQUEST, buffer_bytes(arguments));
+    else
+        shutdown(self->socket, SHUT_WR);
+    return conclude(self, relay(self, -1));
+}
+
+int client_start(client *self, const cfs_buffer *arguments)
+{
+    channel_send(self->socket, MESSAGE_REQUEST, buffer_bytes(arguments));
+    int outcome = relay(self, -1);
+    return outcome == GOT_HELLO ? EXIT_SUCCESS : conclude(self, outcome ? outcome : WENT_AWAY);
+}
+
+int client_wait(client *self, int stop_fd)
+{
+    return relay(self, stop_fd);
+}
+
+int client_finish(client *self, int waited)
+{
+    return waited == TOLD_TO_STOP ? client_run(self, NULL) : conclude(self, waited);
+}
+
 int client_attach(client *self, cfs_store **out)
 {
     cfs_error err;
     channel_send(self->socket, MESSAGE_ATTACH, BYTES(REMOTE_PROTOCOL));
-    int outcome = relay(self);
+    int outcome = relay(self, -1);
     if (outcome == GOT_HELLO && remote_open(self->socket, out, &err) == CFS_OK)
         return EXIT_SUCCESS;
     disconnect(self);

@@ -37,6 +37,13 @@ typedef struct {
 int client_connect(client *self);
 /* Sends the request (NULL: none after all), prints the answer, and returns the exit status. */
 int client_run(client *self, const cfs_buffer *arguments);
+/* client_run in three steps, for a request that lasts. The first returns 0 once the daemon
+ * says that it is under way. The second returns when the descriptor is readable, or the
+ * daemon is done; pass what it returns to the third, which ends the request. */
+int client_start(client *self, const cfs_buffer *arguments);
+int client_wait(client *self, int stop_fd);
+int client_finish(client *self, int waited);
+
 /* Instead of client_run: has the daemon answer calls on *out. Returns 0 or the exit status. */
 int client_attach(client *self, cfs_store **out);
 /* Closes that store. Returns as client_run does, but is silent if the daemon `has_gone`. */

@@ -20,7 +20,9 @@ sigset_t daemon_signals(void)
     sigemptyset(&signals);
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGHUP);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) != 0 || hangup.sa_handler != SIG_IGN) /* As under nohup. */
+        sigaddset(&signals, SIGHUP);
     return signals;
 }
 
@@ -158,7 +160,7 @@ static void stop_jobs(daemon_state *self)
     pthread_mutex_lock(&self->lock);
     for (job *work = LIST_FIRST(&self->jobs); work; work = LIST_NEXT(work, link))
         if (work->socket >= 0)
-            shutdown(work->socket, work->is_mount ? SHUT_RD : SHUT_RDWR);
+            shutdown(work->socket, work->answers_at_stop ? SHUT_RD : SHUT_RDWR);
     pthread_mutex_unlock(&self->lock);
 }
 

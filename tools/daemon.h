@@ -34,7 +34,8 @@ struct job {
     daemon_state *daemon;
     int socket; /* -1 once the command has had its answer. */
     cfs_buffer arguments;
-    bool is_mount; /* Under the daemon's lock. */
+    bool answers_at_stop; /* It sends its status when the daemon is stopped. Under the daemon's
+                             lock. */
 
     worker thread;
     int64_t next_check_us;

@@ -159,7 +159,7 @@ static cfs_status serve_mount(job *work, cfs_error *err)
         status = fail_errno(err, options.directory ? errno : EINVAL, "starting the mount");
     else
         daemon->mounted_at = options.directory;
-    work->is_mount = true;
+    work->answers_at_stop = true;
     pthread_mutex_unlock(&daemon->lock);
     TRY(status);
 

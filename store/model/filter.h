@@ -76,9 +76,9 @@ extern const filter_signature filter_signatures[FILTER_KIND_COUNT];
 /* The first of that class, or else FILTER_KIND_COUNT. */
 filter_kind filter_find_kind(cfs_bytes name);
 
-/* Checks a node, and makes a copy of it the root of *filter, which starts as NULL. Its
+/* Checks a node, and makes a copy of it the root of *out, which starts as NULL. Its
  * children must have been added before. On failure only cfs_filter_free is valid. */
-cfs_status filter_add(cfs_filter **filter, const filter_node *draft, cfs_error *err);
+cfs_status filter_add(cfs_filter **out, const filter_node *draft, cfs_error *err);
 
 /* Fills in the two numbers of a FILTER_RANDOM_ROW, which must have room for them. */
 void filter_set_chance(filter_node *draft, double chance);

@@ -96,3 +96,10 @@ bool value_relates(int order, cfs_relation relation)
     }
     return false;
 }
+
+int order_ops(const void *a, const void *b)
+{
+    const cfs_op *left = a, *right = b;
+    int order = bytes_compare(left->family, right->family);
+    return order ? order : bytes_compare(left->qualifier, right->qualifier);
+}

@@ -25,4 +25,7 @@ void value_write_counter(int64_t number, bool as_text, cfs_buffer *out);
 /* Whether the outcome of a comparison (negative, 0, positive) is that relation. */
 bool value_relates(int order, cfs_relation relation);
 
+/* For qsort, over cfs_op: by column. */
+int order_ops(const void *a, const void *b);
+
 #endif

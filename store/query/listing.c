@@ -65,6 +65,8 @@ cfs_status listing_tables(cfs_store *store, const char *space, const char *patte
     names->len = 0;
     if (!space)
         status = cfs_list(store, NULL, &spaces, err);
+    else if (space[0] == '.') /* Snapshots are no tables. */
+        status = names_check_namespace(bytes_of(space), err);
     else if (strcmp(space, SYSTEM_NAMESPACE) == 0)
         BUFFER_PUSH(names, cfs_bytes, BYTES(META_TABLE));
     else

@@ -43,8 +43,8 @@ typedef struct {
 void codec_bytes(codec *self, cfs_bytes *bytes);
 void codec_name(codec *self, const char **name); /* It may be NULL. */
 void codec_error(codec *self, cfs_error *err);
-/* Read, *schema is the caller's to free, or NULL. */
-void codec_schema(codec *self, cfs_schema **schema);
+/* Read, *out is the caller's to free, or NULL. */
+void codec_schema(codec *self, cfs_schema **out);
 void codec_region(codec *self, cfs_region *region);
 void codec_command(codec *self, cfs_command *command);
 void codec_mutations(codec *self, const cfs_mutation **mutations, size_t *count);

@@ -59,12 +59,12 @@ bool cell_block_take(cfs_bytes *block, cfs_cell *cell)
     return known && !all.failed && !one.failed && !key.failed;
 }
 
-bool cell_block_unpack(cfs_bytes block, size_t count, arena *memory, Wire__Result *result)
+bool cell_block_unpack(cfs_bytes *block, size_t count, arena *memory, Wire__Result *result)
 {
     if (!WIRE_FILL(result, cells, cell, count, memory))
         return false;
     cfs_cell cell;
-    for (size_t i = 0; i < count && cell_block_take(&block, &cell); i++) {
+    for (size_t i = 0; i < count && cell_block_take(block, &cell); i++) {
         Wire__Cell *out = result->cells[i];
         WIRE_SET_BYTES(out, row, cell.row);
         WIRE_SET_BYTES(out, family, cell.family);

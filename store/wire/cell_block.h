@@ -12,8 +12,7 @@
 void cell_block_add(cfs_buffer *block, const cfs_cell *cell);
 /* Takes a cell off the block, and borrows from it. False if none is there, whole. */
 bool cell_block_take(cfs_bytes *block, cfs_cell *cell);
-/* Fills in the result's own cells instead, which borrow from the block. False when out of memory.
- */
-bool cell_block_unpack(cfs_bytes block, size_t count, arena *memory, Wire__Result *result);
+/* Takes that many, as the result's own cells. False when out of memory. */
+bool cell_block_unpack(cfs_bytes *block, size_t count, arena *memory, Wire__Result *result);
 
 #endif

@@ -80,13 +80,13 @@ static void add_cell(builder *self, cfs_bytes row, cfs_bytes family, const char 
 
 static void add_region(builder *self, const named_region *region, bool is_enabled)
 {
-    Wire__RegionInfo message;
-    Wire__TableName table;
+    const Wire__RegionInfo *message = region_describe(region, &self->memory);
     uint8_t start_code[sizeof(uint64_t)];
     store_big_u64(start_code, META_START_CODE);
-    region_describe(region, &message, &table);
+
     buffer_set(&self->packed, BYTES(META_MAGIC));
-    wire_pack(&message, &self->packed);
+    if (message)
+        wire_pack(message, &self->packed);
     add_cell(self, region->name, info, "regioninfo", buffer_bytes(&self->packed));
     add_cell(self, region->name, info, "server", self->server);
     add_cell(self, region->name, info, "serverstartcode", bytes_at(start_code, sizeof start_code));

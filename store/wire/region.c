@@ -139,12 +139,14 @@ cfs_status region_merge(cfs_store *store, named_region *regions, size_t count, a
         err);
 }
 
-void region_describe(const named_region *region, Wire__RegionInfo *out, Wire__TableName *table)
+Wire__RegionInfo *region_describe(const named_region *region, arena *memory)
 {
-    wire__region_info__init(out);
-    wire_set_table_name(table, region->table);
-    out->table = table;
+    Wire__RegionInfo *out = WIRE_NEW(region_info, memory);
+    if (!out || !(out->table = WIRE_NEW(table_name, memory)))
+        return NULL;
+    wire_set_table_name(out->table, region->table);
     WIRE_SET(out, id, region->facts.id);
     WIRE_SET_BYTES(out, start, region->facts.start);
     WIRE_SET_BYTES(out, stop, region->facts.stop);
+    return out;
 }

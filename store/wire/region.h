@@ -31,7 +31,7 @@ cfs_status region_merge(cfs_store *store, named_region *regions, size_t count, a
 cfs_bytes region_name(const char *table, cfs_bytes start, uint64_t id, arena *memory);
 /* The hash in a name, which HBase calls the encoded name. */
 cfs_bytes region_hash(cfs_bytes name);
-/* Borrows from the region, and from `table`. */
-void region_describe(const named_region *region, Wire__RegionInfo *out, Wire__TableName *table);
+/* It borrows from the region. NULL when out of memory. */
+Wire__RegionInfo *region_describe(const named_region *region, arena *memory);
 
 #endif

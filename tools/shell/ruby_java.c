@@ -14,7 +14,7 @@
 #define LISTS "ArrayList LinkedList Arrays TreeSet Pair"
 #define OTHER_CLASSES                                                                       \
     LISTS " " ENUMS " Java Bytes CompareFilter Compression HConstants Long Pattern System " \
-                    "TableName"
+          "TableName"
 
 static mrb_value new_name(mrb_state *mrb, mrb_value name);
 

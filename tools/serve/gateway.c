@@ -1,0 +1,108 @@
+#include "tools/serve/gateway.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "store/base/stream.h"
+#include "tools/client.h"
+#include "tools/command.h"
+#include "tools/serve/listener.h"
+#include "tools/serve/thrift.h"
+
+typedef struct {
+    const full_path *store;
+    thrift_server shared;
+} gateway_state;
+
+static bool attach(const gateway_state *self, client *daemon, cfs_store **out)
+{
+    *daemon = (client){.store = *self->store, .start = START_NEVER};
+    return client_connect(daemon) == 0 && client_attach(daemon, out) == 0;
+}
+
+static void converse(void *context, int socket)
+{
+    const gateway_state *self = context;
+    thrift_server server = self->shared;
+    client daemon;
+    if (!attach(self, &daemon, &server.store))
+        return;
+    thrift_converse(&server, socket);
+    client_detach(&daemon, server.store, true);
+}
+
+static void warn(void *context, const char *message)
+{
+    complain(0, "Thrift: %s", message);
+}
+
+static int serve(int socket, int orders, const full_path *store, bool allows_others)
+{
+    gateway_state self = {store,
+                          .shared.scanners = scanner_table_new(THRIFT_LEASE_MS, THRIFT_ID_BITS)};
+    client daemon;
+    bool is_ready = self.shared.scanners && attach(&self, &daemon, &self.shared.shared_store);
+    if (is_ready)
+        listener_run(&(listener_options){socket,
+                                         allows_others,
+                                         {{orders, POLLIN, 0}, {daemon.socket, POLLRDHUP, 0}},
+                                         self.shared.scanners,
+                                         &self,
+                                         converse,
+                                         warn});
+    scanner_table_free(self.shared.scanners);
+    if (is_ready)
+        client_detach(&daemon, self.shared.shared_store, true);
+    return is_ready ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static _Noreturn void supervise(int socket, int orders, const full_path *store, bool allows_others)
+{
+    if (read(orders, &(char){0}, 1) != 1)
+        _exit(EXIT_SUCCESS);
+    for (int status;;) {
+        pid_t child = fork();
+        if (child == 0)
+            exit(serve(socket, orders, store, allows_others));
+        if (child < 0 || waitpid(child, &status, 0) < 0 || !WIFSIGNALED(status))
+            _exit(EXIT_SUCCESS);
+        complain(
+            0, "the Thrift gateway died by signal %d, and starts again; its clients must reconnect",
+            WTERMSIG(status));
+    }
+}
+
+cfs_status gateway_start(gateway *self, int socket, const full_path *store, bool allows_others,
+                         cfs_error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0 ||
+        (self->process = fork()) < 0) {
+        self->process = 0;
+        return fail_errno(err, errno, "starting the Thrift gateway");
+    }
+    close(ends[self->process ? 0 : 1]);
+    if (self->process == 0)
+        supervise(socket, ends[0], store, allows_others);
+    self->orders = ends[1];
+    close(socket);
+    return CFS_OK;
+}
+
+void gateway_open(const gateway *self)
+{
+    if (self->process)
+        stream_send(self->orders, BYTES("1"));
+}
+
+void gateway_stop(gateway *self)
+{
+    if (!self->process)
+        return;
+    close(self->orders);
+    waitpid(self->process, NULL, 0);
+    self->process = 0;
+}

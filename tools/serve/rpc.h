@@ -1,0 +1,27 @@
+/* HBase's native RPC: one server that is master, region server and registry. */
+#ifndef CFS_TOOLS_SERVE_RPC_H
+#define CFS_TOOLS_SERVE_RPC_H
+
+#include <stdatomic.h>
+
+#include "tools/serve/nonces.h"
+#include "tools/serve/scanner.h"
+
+enum { RPC_LEASE_MS = 60000 };
+
+typedef struct {
+    cfs_store *store;
+    int stop_fd; /* A socket. Long work ends once it is readable. */
+    scanner_table *scanners;
+    nonces *applied;
+    atomic_uint compactions; /* That were asked for, and are not done. */
+} rpc_server;
+
+/* Free it even if this fails. */
+cfs_status rpc_server_init(rpc_server *self, cfs_store *store, int stop_fd, cfs_error *err);
+void rpc_server_free(rpc_server *self);
+
+/* Answers a connection until it ends. Threads: any number, each with its own socket. */
+void rpc_converse(rpc_server *server, int socket);
+
+#endif

@@ -1,0 +1,18 @@
+/* HBase's Thrift 1 gateway: buffered or framed, binary or compact. */
+#ifndef CFS_TOOLS_SERVE_THRIFT_H
+#define CFS_TOOLS_SERVE_THRIFT_H
+
+#include "tools/serve/scanner.h"
+
+enum { THRIFT_LEASE_MS = 120000, THRIFT_ID_BITS = 31 };
+
+typedef struct {
+    cfs_store *store;        /* The connection's own, so that a long call holds up no other. */
+    cfs_store *shared_store; /* For scanners, which outlast their connection. */
+    scanner_table *scanners;
+} thrift_server;
+
+/* Answers a connection until it ends. Threads: any number, each with its own socket. */
+void thrift_converse(const thrift_server *server, int socket);
+
+#endif

@@ -12,8 +12,11 @@ FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=20 -print_
 
 .PHONY: fuzz
 
-$(BUILD)/%_fuzz: $(call objects,tests/fuzz/%_fuzz.c tests/fuzz/fuzz.c) $(BUILD)/libcellfs.a
-	$(call link,-fsanitize=fuzzer $(STORE_LIBS))
+FUZZ_SHARED = tests/fuzz/fuzz.c tests/fuzz/conversation.c \
+	$(filter-out %/serve.c %/gateway.c,$(wildcard tools/serve/*.c))
+
+$(BUILD)/%_fuzz: $(call objects,tests/fuzz/%_fuzz.c $(FUZZ_SHARED)) $(BUILD)/libcellfs.a
+	$(call link,-fsanitize=fuzzer $(STORE_LIBS) $(PROGRAM_LIBS))
 
 # libFuzzer adds to the first directory that it is given, so the seeds come second.
 fuzz:

@@ -25,8 +25,8 @@ BENCH_PACKAGES = $(BUILD_PACKAGES) librocksdb-dev
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -I. -I$(GENERATED) $(shell pkg-config --cflags fuse3 glib-2.0 2>/dev/null)
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wno-unused-parameter
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread
-STORE_LIBS = -lsqlite3 -llz4 -lzstd -ljansson -lunistring -lpcre2-8 -lgmp -lmd -lz -lresolv -lprotobuf-c
-PROGRAM_LIBS = -lfuse3 -lmruby -ledit -lm -lthrift_c_glib -lgobject-2.0 -lglib-2.0
+STORE_LIBS = -lsqlite3 -llz4 -lzstd -ljansson -lunistring -lpcre2-8 -lgmp -lmd -lz -lresolv -lprotobuf-c -lm
+PROGRAM_LIBS = -lfuse3 -lmruby -ledit -lthrift_c_glib -lgobject-2.0 -lglib-2.0
 SANITIZED = BUILD=build/sanitized \
 	CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
 THREAD_CHECKED = BUILD=build/threads CFLAGS='-O1 -g -fsanitize=thread'

@@ -32,7 +32,7 @@ static const control controls[] = {
     {".cells", IN_ROWS, NODE_CONTROL, .report = &report_cells,
      .help = "ROW<tab>COLUMN<tab>TIMESTAMP<tab>VALUE, a version a line."},
     {".explain", IN_ROWS, NODE_CONTROL, .report = &report_explain,
-     .help = "The key ranges that a scan would read."},
+     .help = "The key ranges and the index that a scan would use."},
     {".put", IN(NODE_TABLE), NODE_CONTROL, .write = control_write_cells, .stops_at_failure = true,
      .help = "Write lines of ROW<tab>COLUMN<tab>[TIMESTAMP<tab>]VALUE; rows are made as needed.\n"
              "Escapes: \\t \\n \\\\ \\xNN."},
@@ -46,6 +46,8 @@ static const control controls[] = {
              "truncate, purge, `drop_family F`, `restore TIME [KEY]`, `split [KEY]`,\n"
              "`merge KEY`, `snapshot NAME`, `restore_snapshot NAME` or\n"
              "`clone_snapshot NAME TABLE`; the write returns when it is done."},
+    {".call", IN(NODE_TABLE), NODE_CONTROL_DIR, .read = control_read_call,
+     .help = ".call/NAME is what the endpoint of the table's coprocessor NAME answers."},
     {".regions", IN(NODE_TABLE), NODE_CONTROL, .read = control_read_regions,
      .help = "START<tab>STOP<tab>FILES<tab>BYTES<tab>READS<tab>WRITES, a region a line."},
     {CFS_SNAPSHOTS, IN(NODE_ROOT) | IN(NODE_TABLE), NODE_NAMESPACE,

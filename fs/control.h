@@ -49,7 +49,8 @@ control_reader control_read_key, control_read_counter;
 control_writer control_write_counter, control_write_mutations;
 
 /* In control_table.c. */
-control_reader control_read_schema, control_read_state, control_read_stats, control_read_regions;
+control_reader control_read_schema, control_read_state, control_read_stats, control_read_regions,
+    control_read_call;
 control_writer control_write_schema, control_write_commands;
 
 /* In control_put.c. */

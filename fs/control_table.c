@@ -274,3 +274,10 @@ cfs_status control_read_regions(filesystem *fs, const place *at, cfs_buffer *out
 {
     return cfs_regions(fs->store, at->table, add_region, out, err);
 }
+
+cfs_status control_read_call(filesystem *fs, const place *at, cfs_buffer *out, cfs_error *err)
+{
+    char name[CFS_MAX_NAME + 1];
+    *bytes_copy(name, bytes_first(at->last.name, CFS_MAX_NAME)) = 0;
+    return cfs_call(fs->store, at->table, name, out, err);
+}

@@ -1,7 +1,6 @@
 /* The calls of cellfs.h: each checks its arguments and goes to the back end. */
 #include "store/cellfs.h"
 
-#include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -28,6 +27,7 @@ cfs_status backend_wrap(backend *self, cfs_store **out, cfs_error *err)
         return fail_no_memory(err);
     }
     store->backend = self;
+    self->owner = store;
     pthread_rwlock_init(&store->watcher_lock, NULL);
     return CFS_OK;
 }
@@ -77,6 +77,16 @@ static void announce(cfs_store *store, const char *table, const cfs_mutation *mu
     if (watcher)
         watcher(store->watcher_context, table, mutation);
     pthread_rwlock_unlock(&store->watcher_lock);
+}
+
+void backend_announce(backend *self, const cfs_mutation *mutation)
+{
+    announce(self->owner, mutation->table, mutation);
+}
+
+struct plugins *backend_plugins(const cfs_store *store)
+{
+    return store->backend->plugins;
 }
 
 static bool lacks_meta(cfs_status status, const char *table)
@@ -181,23 +191,12 @@ cfs_status cfs_admin(cfs_store *store, const cfs_command *command, cfs_error *er
     return copies && !store->backend->is_proxy ? refill(store, command, err) : CFS_OK;
 }
 
-static cfs_status check_op(const cfs_op *op, cfs_error *err)
-{
-    if (op->stamped && (op->timestamp < 0 || op->timestamp > CFS_MAX_TIMESTAMP))
-        return fail(err, CFS_INVALID, "%" PRId64 " is no timestamp; give milliseconds since 1970",
-                    op->timestamp);
-    if (op->tags.ttl_ms < 0)
-        return fail(err, CFS_INVALID, "a TTL cannot be negative");
-    TRY(names_check_qualifier(op->qualifier, err));
-    return names_check_value_size(op->value.len, err);
-}
-
 cfs_status cfs_mutate(cfs_store *store, const cfs_mutation *mutations, size_t count, cfs_error *err)
 {
     for (size_t i = 0; i < count; i++) {
         TRY(names_check_row(mutations[i].row, err));
         for (size_t j = 0; j < mutations[i].op_count; j++)
-            TRY(check_op(&mutations[i].ops[j], err));
+            TRY(names_check_op(&mutations[i].ops[j], err));
     }
     TRY(store->backend->calls->mutate(store->backend, mutations, count, err));
     for (size_t i = 0; i < count; i++)
@@ -225,6 +224,16 @@ cfs_status cfs_scan_next(cfs_scan *scan, cfs_cell *cell, cfs_error *err)
 uint64_t cfs_scan_ticket(const cfs_scan *scan)
 {
     return scan->ticket;
+}
+
+const char *cfs_scan_index(const cfs_scan *scan)
+{
+    return scan->index;
+}
+
+double cfs_scan_score(const cfs_scan *scan)
+{
+    return scan->score;
 }
 
 cfs_status cfs_scan_boundaries(const cfs_scan *scan, cfs_buffer *keys, cfs_error *err)
@@ -273,7 +282,7 @@ cfs_status cfs_load_add(cfs_load *load, cfs_bytes row, const cfs_op *puts, size_
 {
     TRY(names_check_row(row, err));
     for (size_t i = 0; i < count; i++)
-        TRY(check_op(&puts[i], err));
+        TRY(names_check_op(&puts[i], err));
     return load->add(load, row, puts, count, line, err);
 }
 

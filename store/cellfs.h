@@ -95,10 +95,11 @@ typedef struct cfs_store cfs_store;
 typedef struct cfs_env cfs_env;
 
 typedef struct {
-    bool create;         /* Make the store if its directory is absent or empty. */
-    bool *created;       /* Where given, says whether that happened. */
-    size_t memory_bytes; /* For memtables, indexes and cache together; 0 is the default. */
-    const cfs_env *env;  /* Replaces disk and clock in tests; NULL is the real ones. */
+    bool create;              /* Make the store if its directory is absent or empty. */
+    bool *created;            /* Where given, says whether that happened. */
+    size_t memory_bytes;      /* For memtables, indexes and cache together; 0 is the default. */
+    const char *coprocessors; /* The only directory from which they are loaded; NULL is none. */
+    const cfs_env *env;       /* Replaces disk and clock in tests; NULL is the real ones. */
 } cfs_options;
 
 /* One process at a time has a store open; another gets CFS_BUSY. Starts
@@ -251,6 +252,11 @@ typedef enum {
     CFS_SPLIT, /* Starts a region at each of `keys`; with none, halves each region that it can. */
     CFS_HALVE, /* Splits the region that holds the one key in its middle. */
     CFS_MERGE, /* Joins the region that starts at each of `keys` to the one before. */
+    /* Named `argument`, on the columns "FAMILY:QUALIFIER" in `keys`. Those after an empty key are
+     * only included. It returns once the index is built; writes go on meanwhile. */
+    CFS_CREATE_INDEX,
+    CFS_CREATE_TEXT_INDEX, /* The same, for `search`. A table has at most one. */
+    CFS_DROP_INDEX,
     CFS_SNAPSHOT,         /* Named `argument`. */
     CFS_CLONE_SNAPSHOT,   /* Makes the table from the snapshot `argument`. */
     CFS_RESTORE_SNAPSHOT, /* Makes it that snapshot again, schema too; as for a drop, it may leave
@@ -433,9 +439,11 @@ cfs_status cfs_filter_parse(cfs_bytes text, cfs_filter **filter, cfs_error *err)
 void cfs_filter_free(cfs_filter *filter); /* Accepts NULL. */
 
 typedef enum {
-    CFS_AS_TEXT,  /* Bytewise; but the ordering relations compare numbers if the operand is one. */
-    CFS_AS_LONG,  /* The cell is an 8-byte counter, and the operand a number. */
-    CFS_AS_REGEX, /* The operand matches anywhere in the cell; `relation` is unused. */
+    CFS_AS_TEXT, /* Bytewise; but the ordering relations compare numbers if the operand is one. */
+    CFS_AS_LONG, /* The cell is an 8-byte counter, and the operand a number. */
+    CFS_AS_BYTES,
+    CFS_AS_NUMBER, /* The operand is one. A cell that is none passes, for the caller to judge. */
+    CFS_AS_REGEX,  /* The operand matches anywhere in the cell; `relation` is unused. */
 } cfs_reading;
 
 /* Keeps the rows whose newest version of a column, in the query's time range,
@@ -480,8 +488,13 @@ struct cfs_query {
     const cfs_predicate *predicates; /* They see columns that `columns` leaves out. */
     size_t predicate_count;
     const cfs_filter *filter; /* It meets what is left, before `max_versions`. */
-    const cfs_scan *same_as;  /* Read the moment that this open scan of the table shows. */
-    bool no_shortcuts;        /* Look at every row and file, to test the planner against. */
+    /* Not empty: only the rows that the table's text index finds by these words, best first. */
+    cfs_bytes search;
+    cfs_bytes search_after; /* Resumes that after this row. */
+    bool no_index;
+    bool unobserved;         /* Coprocessors do not see it, so that it can copy cells. */
+    const cfs_scan *same_as; /* Read the moment that this open scan of the table shows. */
+    bool no_shortcuts;       /* Look at every row and file, to test the planner against. */
 };
 
 typedef struct {
@@ -505,6 +518,10 @@ cfs_status cfs_scan_open(cfs_store *store, const cfs_query *query, cfs_scan **ou
 cfs_status cfs_scan_next(cfs_scan *scan, cfs_cell *cell, cfs_error *err);
 /* Names the moment that the scan shows, for CFS_IF_UNCHANGED. */
 uint64_t cfs_scan_ticket(const cfs_scan *scan);
+/* The index that it uses, or NULL. */
+const char *cfs_scan_index(const cfs_scan *scan);
+/* In a search, how well the last cell's row matches. Higher is better. */
+double cfs_scan_score(const cfs_scan *scan);
 /* Appends ascending row keys that cut the table into parts worth a thread each,
  * as cfs_bytes that last as long as the scan. */
 cfs_status cfs_scan_boundaries(const cfs_scan *scan, cfs_buffer *keys, cfs_error *err);
@@ -520,6 +537,10 @@ cfs_status cfs_get(cfs_store *store, const cfs_query *query, cfs_cell *cell, cfs
  * dropped a value of that time. Each row changes atomically, unless it is huge. */
 cfs_status cfs_restore(cfs_store *store, const char *table, cfs_bytes row, int64_t time,
                        cfs_error *err);
+
+/* Appends what the endpoint of the table's coprocessor `name` answers. See coprocessor.h. */
+cfs_status cfs_call(cfs_store *store, const char *table, const char *name, cfs_buffer *out,
+                    cfs_error *err);
 
 /* ---- Bulk loading ---- */
 

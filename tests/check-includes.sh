@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 status=0
 while read -r directory allowed; do
-    pattern="^[^:]*:[0-9]+:#include \"(store/cellfs\.h|($directory|${allowed// /|})/[^/]*)\""
+    pattern="^[^:]*:[0-9]+:#include \"((store/)?cellfs\.h|store/coprocessor\.h|($directory|${allowed// /|})/[^/]*)\""
     if grep -nH '^#include "' "$directory"/*.[ch] | grep -Ev "$pattern"; then
         echo "$directory may include only: $allowed" >&2
         status=1

@@ -129,6 +129,11 @@ static cfs_status start_daemon(client *self, cfs_error *err)
     self->socket = pair[0];
     self->daemon_socket = pair[1];
     self->started_daemon = true;
+    const char *coprocessors = getenv("CELLFS_COPROCESSORS");
+    if (coprocessors && coprocessors[0]) { /* The daemon has another working directory. */
+        TRY(locations_resolve(coprocessors, &self->coprocessors, err));
+        self->options.coprocessors = self->coprocessors.text;
+    }
 
     sigset_t signals = daemon_signals(), before;
     pthread_sigmask(SIG_BLOCK, &signals, &before);

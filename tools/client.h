@@ -24,6 +24,7 @@ typedef struct {
     cfs_options options; /* For a daemon that this starts. */
     daemon_start start;
 
+    full_path coprocessors;
     int socket, daemon_socket;
     bool started_daemon;
     const client_input *input; /* While there is some to send. */

@@ -49,7 +49,8 @@ static cfs_status add_contents(cfs_store *store, const char *table, json_t *obje
                        .max_versions = CFS_UNLIMITED,
                        .keys_only = true,
                        .with_deleted = true,
-                       .with_hidden = true};
+                       .with_hidden = true,
+                       .unobserved = true};
     json_int_t rows = 0, cells = 0, history_versions = 0, history_bytes = 0, loose_files = 0,
                seen = 0;
     bool row_counted = false, column_counted = false;

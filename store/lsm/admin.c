@@ -4,8 +4,10 @@
 #include "store/lsm/compaction.h"
 #include "store/lsm/flush.h"
 #include "store/lsm/front.h"
+#include "store/lsm/index_admin.h"
 #include "store/lsm/regions.h"
 #include "store/lsm/rows.h"
+#include "store/lsm/text_index.h"
 #include "store/model/names.h"
 #include "store/model/settings.h"
 
@@ -83,7 +85,17 @@ static cfs_status edit_for(edit *change, table_state *table, const void *context
         TRY(name_table(change->store, changed, command->argument, err));
         return admin_rename_snapshots(change, table->view, changed, err);
     case CFS_DROP_FAMILY:
-        return admin_drop_family(changed, command->argument, err);
+        TRY(admin_drop_family(changed, command->argument, err));
+        return index_follow_schema(change, table->view, changed, err);
+    case CFS_CREATE_INDEX:
+    case CFS_CREATE_TEXT_INDEX:
+        return index_create(change, table->view, changed, command, err);
+    case CFS_DROP_INDEX:
+        return index_drop(table->view, changed, command->argument, err);
+    case CFS_PURGE: /* The text that was indexed goes with its database. */
+        return text_index_of(table->view)
+                   ? index_reset(change, changed, text_index_of(table->view), err)
+                   : CFS_OK;
     case CFS_SPLIT:
         return regions_split(change, changed, command->keys, command->key_count, err);
     case CFS_HALVE:
@@ -98,7 +110,8 @@ static cfs_status edit_for(edit *change, table_state *table, const void *context
         TRY(admin_truncate(change, changed, err));
         return shape_table(change, changed, command, err);
     default:
-        return admin_apply_settings(change, changed, command, err);
+        TRY(admin_apply_settings(change, changed, command, err));
+        return index_follow_schema(change, table->view, changed, err);
     }
 }
 
@@ -137,9 +150,7 @@ static cfs_status find_loosened(lsm *store, const cfs_command *command, table_st
         const view_family *old = view_family_at(table->view, i);
         const view_family *kept = view_find_family_id(changed, old->id);
         const cfs_family *before = &old->settings, *after = kept ? &kept->settings : before;
-        bool recounts = before->versions != after->versions ||
-                        before->min_versions != after->min_versions ||
-                        before->ttl_seconds != after->ttl_seconds;
+        bool recounts = settings_count_differently(before, after);
         *any_recounts |= recounts;
         if (visibility_loosens(before, after) ||
             (recounts && (old->has_ttls || table->has_new_ttls)))
@@ -202,6 +213,7 @@ static cfs_status run_claimed(lsm *store, const cfs_command *command, table_stat
     bool drops = command->verb == CFS_DROP_TABLE || command->verb == CFS_DROP_EMPTY_TABLE;
     view *current = state_current_view(store, table);
     bool is_snapshot = view_is_snapshot(current), promises_undo = admin_undo_ms(current, false) > 0;
+    bool has_text_index = text_index_of(current);
     view_release(current);
     if (is_snapshot)
         return drops ? admin_change(store, table, edit_for, command, err)
@@ -213,7 +225,15 @@ static cfs_status run_claimed(lsm *store, const cfs_command *command, table_stat
         return compaction_major(store, table, (cfs_bytes){0},
                                 command->key_count ? command->keys : NULL, false, err);
     case CFS_PURGE:
+        if (has_text_index)
+            TRY(admin_change(store, table, edit_for, command, err));
         return purge(store, table, err);
+    case CFS_CREATE_INDEX:
+    case CFS_CREATE_TEXT_INDEX: /* It must not outlast a write that skipped the log. */
+        state_pause(store, table);
+        if (flush_is_owed(store))
+            TRY(flush_all(store, err));
+        break;
     case CFS_SNAPSHOT:
         TRY(flush_table(store, table, err));
         break;
@@ -250,9 +270,8 @@ static cfs_status flush_named(lsm *store, const char *name, cfs_error *err)
     return flush_all(store, err);
 }
 
-cfs_status admin_run(backend *base, const cfs_command *command, cfs_error *err)
+static cfs_status change_catalog(lsm *store, const cfs_command *command, cfs_error *err)
 {
-    lsm *store = (lsm *)base;
     switch (command->verb) {
     case CFS_CREATE_NAMESPACE:
     case CFS_ALTER_NAMESPACE:
@@ -270,5 +289,37 @@ cfs_status admin_run(backend *base, const cfs_command *command, cfs_error *err)
     TRY(state_claim(store, command->target, &table, err));
     cfs_status status = run_claimed(store, command, table, err);
     state_unclaim(store, table);
+    return status;
+}
+
+static cfs_status build_new_index(lsm *store, const cfs_command *command, cfs_error *err)
+{
+    cfs_error ignored;
+    cfs_status status =
+        command->verb == CFS_CREATE_INDEX
+            ? index_finish(store, command->target, err)
+            : text_index_search(store, command->target, (cfs_bytes){0}, (cfs_bytes){0}, NULL, err);
+    if (status != CFS_OK)
+        change_catalog(
+            store, &(cfs_command){CFS_DROP_INDEX, command->target, .argument = command->argument},
+            &ignored);
+    return status;
+}
+
+cfs_status admin_run(backend *base, const cfs_command *command, cfs_error *err)
+{
+    lsm *store = (lsm *)base;
+    cfs_verb verb = command->verb;
+    cfs_error ignored; /* The change is made. Queries go without an index until it is built. */
+    TRY(change_catalog(store, command, err));
+    cfs_status status = verb == CFS_CREATE_INDEX || verb == CFS_CREATE_TEXT_INDEX
+                            ? build_new_index(store, command, err)
+                            : CFS_OK;
+    if (verb == CFS_ALTER_TABLE || verb == CFS_TRUNCATE || verb == CFS_RENAME_TABLE ||
+        verb >= CFS_CLONE_SNAPSHOT)
+        index_finish(store, verb == CFS_RENAME_TABLE ? command->argument : command->target,
+                     &ignored);
+    if (verb != CFS_FLUSH)
+        text_index_sweep(store);
     return status;
 }

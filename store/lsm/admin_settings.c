@@ -1,5 +1,6 @@
 /* Applies a command's settings to a table that is being edited. */
 #include "store/lsm/admin.h"
+#include "store/lsm/observe.h"
 #include "store/model/names.h"
 #include "store/model/properties.h"
 #include "store/model/settings.h"
@@ -59,6 +60,18 @@ static cfs_status apply_to_family(edit *change, view *table, const cfs_setting *
     return apply_to_properties(table, setting, err);
 }
 
+static cfs_status check_coprocessors(lsm *store, const view *table, cfs_error *err)
+{
+    arena memory = {0};
+    attachment_list attached;
+    cfs_status status =
+        plugins_read_attachments(buffer_bytes(&table->properties), &memory, &attached, err);
+    if (status == CFS_OK)
+        status = observe_check(store, attached, false, err);
+    arena_free(&memory);
+    return status;
+}
+
 cfs_status admin_apply_settings(edit *change, view *table, const cfs_command *command,
                                 cfs_error *err)
 {
@@ -72,5 +85,9 @@ cfs_status admin_apply_settings(edit *change, view *table, const cfs_command *co
             TRY(apply_to_family(change, table, &settings[i], err));
     for (size_t i = 0; i < view_family_count(table); i++)
         TRY(settings_check_family(&view_family_at(table, i)->settings, err));
+    for (size_t i = 0; i < command->setting_count; i++)
+        if (settings[i].name && settings[i].value &&
+            bytes_start_with(bytes_of(settings[i].name), BYTES(PLUGINS_PROPERTY)))
+            return check_coprocessors(change->store, table, err);
     return CFS_OK;
 }

@@ -7,6 +7,7 @@
 #include "store/base/delay.h"
 #include "store/base/text.h"
 #include "store/lsm/flush.h"
+#include "store/lsm/index_admin.h"
 #include "store/lsm/sst_check.h"
 
 enum { COPY_BYTES = 1 << 20 };
@@ -49,6 +50,8 @@ cfs_status backup_check(backend *base, cfs_inspection *inspection, cfs_error *er
             status = CFS_OK;
         }
     }
+    for (size_t i = 0; i < image_table_count(&contents) && status == CFS_OK; i++)
+        status = index_verify(store, image_table_at(&contents, i)->name, inspection, err);
     cfs_buffer_free(&files);
     image_free(&contents);
     return status;

@@ -62,18 +62,27 @@ cfs_status commit_begin(lsm *store, const cfs_mutation *mutations, size_t count,
     return CFS_OK;
 }
 
+cfs_status commit_snapshot(lsm *store, const char *name, snapshot *out, table_state **table,
+                           cfs_error *err)
+{
+    TRY(state_snapshot(store, name, out, table, err));
+    out->sequence = UINT64_MAX;
+    if (!out->memtables[0])
+        out->memtables[0] = memtable_retain(store->active);
+    return CFS_OK;
+}
+
 static cfs_status pin_table(commit *self, const char *name, cfs_error *err)
 {
     snapshot_release(&self->pinned);
     self->table_name = NULL;
-    TRY(state_snapshot(self->store, name, &self->pinned, &self->table, err));
+    TRY(commit_snapshot(self->store, name, &self->pinned, &self->table, err));
     self->table_name = name;
-    self->pinned.sequence = UINT64_MAX;
-    if (!self->pinned.memtables[0])
-        self->pinned.memtables[0] = memtable_retain(self->store->active);
     if (view_is_snapshot(self->pinned.table))
         return backend_is_snapshot(self->pinned.table->name, err);
-    return backend_check_writable(self->pinned.table->name, &self->pinned.table->settings, err);
+    return self->only_indexes ? CFS_OK
+                              : backend_check_writable(self->pinned.table->name,
+                                                       &self->pinned.table->settings, err);
 }
 
 static cfs_status enter_table(commit *self, const char *name, cfs_error *err)
@@ -90,6 +99,10 @@ cfs_status commit_expect_row(commit *self, const cfs_mutation *mutation, cfs_err
                                     ? mutation->durability
                                     : (cfs_durability)self->pinned.table->settings.durability;
     self->durability = MAX(self->durability, durability);
+    /* A later write's changes to an index count on this one's, so a crash must not keep only those.
+     */
+    if (self->pinned.table->indexes.count || self->pinned.table->coprocessors.count)
+        self->durability = MAX(self->durability, CFS_ASYNC_WAL);
     return CFS_OK;
 }
 
@@ -194,9 +207,10 @@ static cfs_status add(commit *self, const view_family *family, record *added,
     if (!entry)
         return fail_no_memory(err);
     BUFFER_PUSH(&store->added_entries, memtable_entry *, entry);
-    if (added->key.part == PART_COLUMNS)
+    if (!self->is_in_index && added->key.part == PART_COLUMNS)
         note_timestamp(self, family, added);
-    note_kind(self, family, added);
+    if (!self->is_in_index)
+        note_kind(self, family, added);
     atomic_store_explicit(&self->table->active_bytes,
                           atomic_load_explicit(&self->table->active_bytes, memory_order_relaxed) +
                               bytes,
@@ -213,6 +227,22 @@ static cfs_status add(commit *self, const view_family *family, record *added,
 cfs_status commit_add(commit *self, const view_family *family, record *added, cfs_error *err)
 {
     return add(self, family, added, NULL, LOG_NO_BASE, err);
+}
+
+cfs_status commit_add_to_index(commit *self, const view_family *family, cfs_bytes key,
+                               record *added, cfs_error *err)
+{
+    commit row = *self;
+    added->key.qualifier = self->row;
+    self->row = key;
+    self->row_hash = bloom_hash_row(key);
+    self->row_is_logged = false;
+    self->is_in_index = true;
+    cfs_status status = commit_add(self, family, added, err);
+    self->row = row.row;
+    self->row_hash = row.row_hash;
+    self->row_is_logged = self->is_in_index = false;
+    return status;
 }
 
 cfs_status commit_extend(commit *self, const view_family *family, record *added,

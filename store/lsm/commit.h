@@ -11,6 +11,8 @@ typedef struct {
     lsm *store;
     cfs_durability durability; /* The strongest of its rows', or a crash could keep half. */
     bool only_deletes;
+    bool
+        only_indexes; /* Set it after commit_begin: then the table may be disabled, or read only. */
     uint64_t bytes;
     uint64_t first_new_id; /* Of the families that it has made; 0 if none. */
 
@@ -20,7 +22,7 @@ typedef struct {
     const char *table_name;
     cfs_bytes row;
     uint64_t row_hash;
-    bool row_is_logged;
+    bool row_is_logged, is_in_index;
 } commit;
 
 /* Waits for room in memory, and for any paused table among the mutations'. */
@@ -28,6 +30,10 @@ cfs_status commit_begin(lsm *store, const cfs_mutation *mutations, size_t count,
                         cfs_error *err);
 /* Commits if `status` is CFS_OK. */
 cfs_status commit_end(commit *self, cfs_status status, cfs_error *err);
+
+/* As state_snapshot, but it shows the commit under way. */
+cfs_status commit_snapshot(lsm *store, const char *name, snapshot *out, table_state **table,
+                           cfs_error *err);
 
 /* Call for every mutation before entering the first. */
 cfs_status commit_expect_row(commit *self, const cfs_mutation *mutation, cfs_error *err);
@@ -40,6 +46,9 @@ cfs_status commit_need_family(commit *self, cfs_bytes name, const view_family **
 int64_t commit_stamp_bound(const commit *self, const view_family *family, cfs_bytes qualifier);
 /* Adds a record to the current row; its row and sequence number are filled in. */
 cfs_status commit_add(commit *self, const view_family *family, record *added, cfs_error *err);
+/* The same in an index: `key` is its row, and the current row its qualifier. */
+cfs_status commit_add_to_index(commit *self, const view_family *family, cfs_bytes key,
+                               record *added, cfs_error *err);
 /* The same for a put whose value follows that of the column's version `base`. */
 cfs_status commit_extend(commit *self, const view_family *family, record *added,
                          const cfs_cell *base, cfs_error *err);

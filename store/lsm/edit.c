@@ -52,7 +52,7 @@ cfs_status edit_drop_table(edit *change, table_state *table, cfs_error *err)
 cfs_status edit_add_family(edit *change, view *table, const cfs_family *settings, view_family **out,
                            cfs_error *err)
 {
-    if (view_family_count(table) > CFS_MAX_FAMILIES)
+    if (settings->name[0] != '.' && view_visible_count(table) >= CFS_MAX_FAMILIES)
         return fail(err, CFS_INVALID,
                     "table %s already has the limit of %d families; put the new name in the "
                     "qualifier, after the colon",

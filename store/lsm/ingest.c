@@ -2,7 +2,10 @@
 
 #include "store/lsm/admin.h"
 #include "store/lsm/flush.h"
+#include "store/lsm/index_admin.h"
+#include "store/lsm/observe.h"
 #include "store/lsm/regions.h"
+#include "store/lsm/text_index.h"
 #include "store/model/names.h"
 #include "store/model/settings.h"
 
@@ -39,9 +42,10 @@ cfs_status ingest_open(ingest *self, lsm *store, const cfs_load_options *options
         status = state_snapshot(store, options->table, &self->before, NULL, err);
     state_unclaim(store, table);
 
-    if (status == CFS_OK && self->before.table)
-        return backend_check_writable(options->table, &self->before.table->settings, err);
-    return status;
+    if (status != CFS_OK || !self->before.table)
+        return status;
+    TRY(backend_check_writable(options->table, &self->before.table->settings, err));
+    return observe_check(store, self->before.table->coprocessors, true, err);
 }
 
 void ingest_close(ingest *self)
@@ -191,6 +195,8 @@ static cfs_status add_files(edit *change, table_state *table, const void *contex
     TRY(backend_check_writable(changed->name, &changed->settings, err));
     if (table && self->options->replace)
         TRY(admin_truncate(change, changed, err));
+    if (table)
+        TRY(index_expect_load(change, table->view, changed, self->options->replace, err));
     if (self->splits.len)
         TRY(regions_split(change, changed, BUFFER_ITEMS(&self->splits, cfs_bytes),
                           BUFFER_COUNT(&self->splits, cfs_bytes), err));
@@ -207,18 +213,45 @@ static cfs_status add_files(edit *change, table_state *table, const void *contex
     return CFS_OK;
 }
 
+/* The load is made by now. If this fails, queries go without the indexes until they are built. */
+static void mend_indexes(ingest *self, const snapshot *before, const view *after)
+{
+    cfs_buffer slices = {0};
+    cfs_error ignored;
+    for (size_t i = 0; i < family_count(self); i++)
+        buffer_add(&slices, buffer_bytes(&ingest_family_at(self, i)->slices));
+    if (!slices.failed)
+        index_follow_load(self->store, before, after, &slices, &ignored);
+    cfs_buffer_free(&slices);
+    text_index_sweep(self->store);
+}
+
+static cfs_status try_commit(ingest *self, cfs_error *err)
+{
+    table_state *table;
+    snapshot before = {0};
+    cfs_status status = claim_and_flush(self, &table, err);
+    self->summary.made_table = !table;
+    if (status == CFS_OK && table)
+        status = state_snapshot(self->store, self->options->table, &before, NULL, err);
+    if (status == CFS_OK)
+        status = admin_change(self->store, table, add_files, self, err);
+    view *after = status == CFS_OK && table ? state_current_view(self->store, table) : NULL;
+    state_unclaim(self->store, table);
+    if (after && after->indexes.count)
+        mend_indexes(self, &before, after);
+    view_release(after);
+    snapshot_release(&before);
+    return status;
+}
+
 cfs_status ingest_commit(ingest *self, cfs_error *err)
 {
     TRY(finish_files(self, err));
     TRY(directory_sync(&self->store->dir, err));
     cfs_status status;
-    do { /* Again if another made the table just now. */
-        table_state *table;
-        status = claim_and_flush(self, &table, err);
-        self->summary.made_table = !table;
-        if (status == CFS_OK)
-            status = admin_change(self->store, table, add_files, self, err);
-        state_unclaim(self->store, table);
-    } while (status == CFS_EXISTS);
+    do /* Again if another made the table just now. */
+        status = try_commit(self, err);
+    while (status == CFS_EXISTS);
     return status;
 }

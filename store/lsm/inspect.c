@@ -45,8 +45,8 @@ cfs_status inspect_describe(backend *base, const char *table, cfs_schema **out, 
     snapshot pinned;
     TRY(state_snapshot((lsm *)base, table, &pinned, NULL, err));
     size_t count = view_family_count(pinned.table);
-    cfs_schema *schema = *out =
-        settings_new_schema(count - 1, buffer_bytes(&pinned.table->properties));
+    cfs_schema *schema = *out = settings_new_schema(view_visible_count(pinned.table),
+                                                    buffer_bytes(&pinned.table->properties));
     if (schema) {
         schema->table = pinned.table->settings;
         schema->snapshot = pinned.table->snapshot;

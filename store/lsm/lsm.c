@@ -6,12 +6,14 @@
 #include "store/lsm/admin.h"
 #include "store/lsm/backup.h"
 #include "store/lsm/flush.h"
+#include "store/lsm/index_admin.h"
 #include "store/lsm/inspect.h"
 #include "store/lsm/load.h"
 #include "store/lsm/mutate.h"
 #include "store/lsm/recovery.h"
 #include "store/lsm/room.h"
 #include "store/lsm/scan.h"
+#include "store/lsm/text_index.h"
 #include "store/lsm/upkeep.h"
 
 enum {
@@ -30,6 +32,8 @@ static void destroy(lsm *store)
     worker_join(&store->flusher);
     worker_join(&store->compactor);
     wal_close(store->log);
+    text_index_stop(store);
+    plugins_free(store->base.plugins);
 
     store->pool.keep_files = true;
     for (size_t i = 0; i < state_table_count(store); i++)
@@ -69,6 +73,8 @@ static cfs_status close_store(backend *base, cfs_error *err)
 {
     lsm *store = (lsm *)base;
     cfs_error unsynced;
+    store->stops_indexing = true;
+    worker_join(&store->indexer);
     cfs_status status = flush_all(store, err);
     if (status == CFS_OK) {
         upkeep_before_close(store);
@@ -86,15 +92,18 @@ static cfs_status start(lsm *store, const char *path, const cfs_options *options
     store->active = store->blocks ? memtable_new(store->blocks, store->memtable_limit_bytes,
                                                  store->last_sequence + 1)
                                   : NULL;
-    if (!store->active)
+    store->base.plugins = plugins_new(options->coprocessors);
+    if (!store->active || !store->base.plugins)
         return fail_no_memory(err);
     TRY(directory_open(store->env, path, options->create, &store->dir, err));
     TRY(catalog_open(&store->dir, options->create, &store->catalog, err));
     TRY(recovery_run(store, err));
+    TRY(text_index_start(store, err));
     if (options->created)
         *options->created = catalog_is_new(store->catalog);
     TRY(worker_start(&store->flusher, "cellfs-flush", flush_run, store, err));
-    return worker_start(&store->compactor, "cellfs-compact", upkeep_run, store, err);
+    TRY(worker_start(&store->compactor, "cellfs-compact", upkeep_run, store, err));
+    return index_resume(store, err);
 }
 
 cfs_status lsm_open(const char *path, const cfs_options *options, backend **out, cfs_error *err)

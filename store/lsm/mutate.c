@@ -4,10 +4,14 @@
 
 #include "store/base/text.h"
 #include "store/lsm/commit.h"
+#include "store/lsm/index_update.h"
+#include "store/lsm/observe.h"
 #include "store/lsm/rows.h"
 #include "store/lsm/scan.h"
 #include "store/model/names.h"
 #include "store/model/value.h"
+
+enum { MAX_OBSERVER_ROUNDS = 16 };
 
 /* A read of the current row, within the commit. */
 typedef struct {
@@ -254,8 +258,9 @@ static cfs_status erase_row(commit *write, cfs_error *err)
 {
     const view *table = write->pinned.table;
     for (size_t i = 0; i < view_family_count(table); i++)
-        TRY(add_marker(write, view_family_at(table, i), KIND_ERASE_FAMILY, (cfs_bytes){0},
-                       INT64_MAX, 0, err));
+        if (!index_owns_family(view_family_at(table, i)->settings.name))
+            TRY(add_marker(write, view_family_at(table, i), KIND_ERASE_FAMILY, (cfs_bytes){0},
+                           INT64_MAX, 0, err));
     return CFS_OK;
 }
 
@@ -382,7 +387,10 @@ static cfs_status test_query(commit *write, const cfs_condition *condition, cfs_
 {
     cfs_scan *scan;
     cfs_cell cell;
-    TRY(scan_open(&write->store->base, condition->query, &scan, err));
+    cfs_query query = *condition->query;
+    query.unobserved = true;
+    query.search.len = 0;
+    TRY(scan_open(&write->store->base, &query, &scan, err));
     cfs_status status = scan->next(scan, &cell, err);
     if (status <= CFS_END)
         status = judge_condition(condition, status == CFS_OK ? &cell : NULL, err);
@@ -411,24 +419,83 @@ static cfs_status test(commit *write, const cfs_condition *condition, cfs_error 
     return status;
 }
 
-static cfs_status mutate_row(commit *write, const cfs_mutation *mutation, cfs_error *err)
+/* `observers` is set up when it is first needed. */
+typedef struct {
+    commit write;
+    bool is_observed, met_pause;
+    host observers;
+} mutation_run;
+
+static cfs_status mutate_row(mutation_run *run, const cfs_mutation *mutation, cfs_error *err)
 {
+    commit *write = &run->write;
+    index_update indexes;
     TRY(commit_enter_row(write, mutation, err));
     for (size_t i = 0; i < mutation->condition_count; i++)
         TRY(test(write, &mutation->conditions[i], err));
-    for (size_t i = 0; i < mutation->op_count; i++)
-        TRY(apply(write, &mutation->ops[i], err));
+    bool has_observers = write->pinned.table->coprocessors.count > 0;
+    if (has_observers && !run->is_observed)
+        observe_init(&run->observers, write);
+    run->is_observed |= has_observers;
+    cfs_status status = index_update_begin(&indexes, write, mutation, err);
+    for (size_t i = 0; i < mutation->op_count && status == CFS_OK; i++)
+        status = has_observers
+                     ? observe_write(&run->observers, write, &mutation->ops[i], apply, err)
+                     : apply(write, &mutation->ops[i], err);
+    return index_update_end(&indexes, write, status, err);
+}
+
+/* Applies what the observers have added from *done on, and what that makes them add. */
+static cfs_status mutate_added(mutation_run *run, size_t *done, cfs_error *err)
+{
+    const cfs_buffer *added = &run->observers.writes;
+    for (int round = 0; *done < BUFFER_COUNT(added, cfs_mutation); round++) {
+        if (round == MAX_OBSERVER_ROUNDS)
+            return fail(err, CFS_REFUSED,
+                        "coprocessors keep adding writes for their own, %d times over",
+                        MAX_OBSERVER_ROUNDS);
+        for (size_t end = BUFFER_COUNT(added, cfs_mutation); *done < end; ++*done) {
+            cfs_mutation next = BUFFER_ITEMS(added, cfs_mutation)[*done];
+            TRY(commit_expect_row(&run->write, &next, err));
+            run->met_pause = run->write.table->paused;
+            TRY(run->met_pause ? CFS_BUSY : mutate_row(run, &next, err));
+        }
+    }
     return CFS_OK;
+}
+
+static cfs_status try_commit(lsm *store, mutation_run *run, const cfs_mutation *mutations,
+                             size_t count, cfs_error *err)
+{
+    size_t added_count = 0;
+    run->is_observed = run->met_pause = false;
+    TRY(commit_begin(store, mutations, count, &run->write, err));
+    cfs_status status = CFS_OK;
+    for (size_t i = 0; i < count && status == CFS_OK; i++)
+        status = commit_expect_row(&run->write, &mutations[i], err);
+    for (size_t i = 0; i < count && status == CFS_OK; i++) {
+        status = mutate_row(run, &mutations[i], err);
+        if (status == CFS_OK && run->is_observed)
+            status = mutate_added(run, &added_count, err);
+    }
+    status = commit_end(&run->write, status, err);
+    for (size_t i = 0; status == CFS_OK && i < added_count; i++)
+        backend_announce(&store->base, &BUFFER_ITEMS(&run->observers.writes, cfs_mutation)[i]);
+    if (run->is_observed)
+        host_free(&run->observers);
+    return status;
 }
 
 cfs_status mutate_rows(backend *base, const cfs_mutation *mutations, size_t count, cfs_error *err)
 {
-    commit write;
-    TRY(commit_begin((lsm *)base, mutations, count, &write, err));
-    cfs_status status = CFS_OK;
-    for (size_t i = 0; i < count && status == CFS_OK; i++)
-        status = commit_expect_row(&write, &mutations[i], err);
-    for (size_t i = 0; i < count && status == CFS_OK; i++)
-        status = mutate_row(&write, &mutations[i], err);
-    return commit_end(&write, status, err);
+    lsm *store = (lsm *)base;
+    mutation_run run;
+    for (;;) {
+        cfs_status status = try_commit(store, &run, mutations, count, err);
+        if (!run.met_pause)
+            return status;
+        pthread_mutex_lock(&store->lock);
+        state_wait(store);
+        pthread_mutex_unlock(&store->lock);
+    }
 }

@@ -99,6 +99,7 @@ cfs_status recovery_run(lsm *store, cfs_error *err)
     TRY(sweep_sorted_files(store, err));
     directory_sweep(&store->dir, SORTER_SUFFIX, UINT64_MAX);
 
+    store->epoch = next;
     store->pool.keep_files = false;
     TRY(wal_open(&store->dir, next, next == start, &store->log, err));
     /* After a failed sync, the old log may be intact only in the page cache. */

@@ -9,7 +9,9 @@ static bool wants_family(const cfs_query *query, const view_family *family)
     for (size_t i = 0; i < query->column_count; i++)
         if (bytes_equal(query->columns[i].family, view_family_name(family)))
             return true;
-    return query->column_count == 0 && (query->with_hidden || !view_family_is_hidden(family));
+    return query->column_count == 0 &&
+           (!view_family_is_hidden(family) ||
+            (query->with_hidden && !index_owns_family(family->settings.name)));
 }
 
 /* Fills `wanted` with the family's qualifiers, sorted, and counts them; 0 means all. */

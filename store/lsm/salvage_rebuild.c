@@ -8,6 +8,7 @@
 
 #include "store/lsm/sst_check.h"
 #include "store/model/names.h"
+#include "store/model/properties.h"
 #include "store/model/settings.h"
 
 #define ORPHANS "salvaged"
@@ -203,6 +204,21 @@ static void make_name_unique(const image *contents, view *table)
     }
 }
 
+/* Rows or entries may have been lost. An index whose definition was lost too is dropped. */
+static cfs_status distrust_indexes(view *table, cfs_error *err)
+{
+    for (size_t i = view_family_count(table); i-- > 0;) {
+        view_family *family = view_family_at(table, i);
+        if (!index_owns_family(family->settings.name))
+            continue;
+        if (!properties_find(buffer_bytes(&table->properties), family->settings.name, "columns"))
+            view_remove_family(table, family);
+        else
+            TRY(index_write_state(&table->properties, family->settings.name, INDEX_STALE, err));
+    }
+    return CFS_OK;
+}
+
 cfs_status salvage_seal(backup *self, cfs_error *err)
 {
     image *contents = &self->contents;
@@ -216,6 +232,7 @@ cfs_status salvage_seal(backup *self, cfs_error *err)
         if (!view_find_family(table, BYTES(CFS_HIDDEN_FAMILY)))
             TRY(view_add_family(table, (uint32_t)contents->counters.next_id++, &hidden,
                                 &(view_family *){NULL}, err));
+        TRY(distrust_indexes(table, err));
         TRY(view_seal(table, err));
     }
     return buffer_status(&contents->namespaces.names, err);

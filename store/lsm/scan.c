@@ -7,7 +7,10 @@
 
 #include "store/base/delay.h"
 #include "store/lsm/front.h"
+#include "store/lsm/index_lookup.h"
+#include "store/lsm/observe.h"
 #include "store/lsm/row_test.h"
+#include "store/lsm/search_scan.h"
 #include "store/model/row_filter.h"
 
 enum { STEPS_PER_PLANNED_ROW = 32, MIN_PART_BYTES = 256 << 10 };
@@ -18,6 +21,8 @@ typedef struct {
     bool has_tests, has_filter;
     bool tests_suffice; /* Their cell can stand for the row, so the rest is not read. */
     time_t second;      /* In which the last row began. */
+    cfs_scan *answers;  /* From an index that has all that is wanted. */
+    bool index_was_too_wide;
     row_filter filter;
     row_test tests;
 } planned;
@@ -136,6 +141,12 @@ static inline cfs_status advance(scan *self, cfs_cell *cell, cfs_error *err)
     }
 }
 
+static cfs_status next_answer(cfs_scan *base, cfs_cell *cell, cfs_error *err)
+{
+    cfs_scan *answers = ((scan *)base)->extra->answers;
+    return answers->next(answers, cell, err);
+}
+
 static cfs_status next(cfs_scan *base, cfs_cell *cell, cfs_error *err)
 {
     scan *self = (scan *)base;
@@ -180,6 +191,8 @@ static void close_scan(cfs_scan *base)
             row_test_close(&self->extra->tests);
         if (self->extra->has_filter)
             row_filter_close(&self->extra->filter);
+        if (self->extra->answers)
+            self->extra->answers->close(self->extra->answers);
         plan_free(&self->extra->plan);
         free(self->extra);
     }
@@ -189,15 +202,41 @@ static void close_scan(cfs_scan *base)
     free(self);
 }
 
+static cfs_status use_index(scan *self, cfs_error *err)
+{
+    planned *extra = self->extra;
+    const index_definition *index = index_for_query(self->pinned.table, &self->query);
+    const scan *whole = self->query.same_as && self->query.same_as->next == next
+                            ? (const scan *)self->query.same_as
+                            : NULL;
+    /* The parts of a scan need not find that out again. */
+    if (!index || (whole && whole->extra && whole->extra->index_was_too_wide &&
+                   whole->query.predicates == self->query.predicates))
+        return CFS_OK;
+    cfs_status status =
+        index_look_up(&self->pinned, index, &self->query, &extra->plan, &extra->answers, err);
+    extra->index_was_too_wide = status == CFS_END;
+    if (status == CFS_OK) {
+        self->base.index = index->name;
+        self->base.boundaries = NULL;
+        self->base.next = extra->answers ? next_answer : next;
+    }
+    return ok_at_end(status);
+}
+
 static cfs_status make_plan(scan *self, cfs_error *err)
 {
     cfs_query *query = &self->query;
     planned *extra = self->extra = malloc(sizeof *extra);
     if (!extra)
         return fail_no_memory(err);
-    extra->has_tests = extra->has_filter = extra->tests_suffice = false;
+    extra->has_tests = extra->has_filter = extra->tests_suffice = extra->index_was_too_wide = false;
+    extra->answers = NULL;
     extra->second = time(NULL);
     TRY(plan_query(query, &extra->plan, err));
+    TRY(use_index(self, err));
+    if (extra->answers)
+        return CFS_OK;
     ranges_apply(&extra->plan.ranges, (cfs_range){0}, query);
     TRY(buffer_status(&extra->plan.ranges, err));
 
@@ -216,26 +255,24 @@ static cfs_status make_plan(scan *self, cfs_error *err)
                : CFS_OK;
 }
 
-cfs_status scan_open(backend *base, const cfs_query *query, cfs_scan **out, cfs_error *err)
+/* It takes over the snapshot. */
+static cfs_status open_pinned(lsm *store, snapshot pinned, const cfs_query *query, cfs_scan **out,
+                              cfs_error *err)
 {
-    snapshot pinned;
-    if (query->same_as)
-        pinned = snapshot_retain(&((const scan *)query->same_as)->pinned);
-    else
-        TRY(state_snapshot((lsm *)base, query->table, &pinned, NULL, err));
     scan *self = malloc(sizeof *self);
     if (!self) {
         snapshot_release(&pinned);
         return fail_no_memory(err);
     }
     memset(self, 0, offsetof(scan, source));
-    self->base = (cfs_scan){next, close_scan, find_boundaries, pinned.sequence};
+    self->base =
+        (cfs_scan){next, close_scan, find_boundaries, pinned.sequence, .moment = &self->pinned};
     self->query = *query;
     self->pinned = pinned;
     self->rows_left = query->row_limit ? query->row_limit : UINT64_MAX;
 
     cfs_status status = rows_open(&self->source, &self->pinned, &self->query, err);
-    self->store = (lsm *)base;
+    self->store = store;
     self->seeks_front = front_is_seen_by(query);
     front_find(self->store, &pinned, query, &self->front);
     self->source.floor = buffer_bytes(&self->front);
@@ -247,5 +284,28 @@ cfs_status scan_open(backend *base, const cfs_query *query, cfs_scan **out, cfs_
         *out = &self->base;
     else
         close_scan(&self->base);
+    return status;
+}
+
+cfs_status scan_open_at(lsm *store, const snapshot *moment, const cfs_query *query, cfs_scan **out,
+                        cfs_error *err)
+{
+    return open_pinned(store, snapshot_retain(moment), query, out, err);
+}
+
+cfs_status scan_open(backend *base, const cfs_query *query, cfs_scan **out, cfs_error *err)
+{
+    lsm *store = (lsm *)base;
+    snapshot pinned;
+    if (query->same_as)
+        pinned = snapshot_retain(query->same_as->moment);
+    else
+        TRY(state_snapshot(store, query->table, &pinned, NULL, err));
+    if (query->search.len == 0 && (pinned.table->coprocessors.count == 0 || query->unobserved))
+        return open_pinned(store, pinned, query, out, err);
+    cfs_status status = (pinned.table->coprocessors.count && !query->unobserved
+                             ? observe_scan
+                             : search_scan_open)(store, &pinned, query, out, err);
+    snapshot_release(&pinned);
     return status;
 }

@@ -90,10 +90,12 @@ typedef struct {
     atomic_uint paused_tables;
     atomic_bool has_fronts;
     atomic_bool log_has_gap; /* Nothing may be logged until the replayed memtable is flushed. */
-    atomic_bool closing, failed;
+    atomic_bool stops_indexing, closing, failed;
     cfs_error failure; /* Why no write is taken any more, once `failed`. */
 
-    worker flusher, compactor;
+    uint64_t epoch;          /* Higher with each opening that follows a write. */
+    struct text_index *text; /* See text_index.h. */
+    worker flusher, compactor, indexer;
     uint64_t flushes_begun, flushes_done, flush_attempts;
     atomic_uint_fast64_t unlogged_until_flush; /* The one that saves the last SKIP_WAL write. */
     bool flush_retry_wanted;

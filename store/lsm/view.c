@@ -44,6 +44,7 @@ void view_release(view *table)
     cfs_buffer_free(&table->families);
     cfs_buffer_free(&table->regions);
     cfs_buffer_free(&table->properties);
+    arena_free(&table->memory);
     free(table);
 }
 
@@ -227,7 +228,9 @@ cfs_status view_seal(view *table, cfs_error *err)
 {
     for (size_t i = 0; i < view_family_count(table); i++)
         TRY(seal_family(table, view_family_at(table, i), err));
-    return CFS_OK;
+    TRY(index_read_all(buffer_bytes(&table->properties), &table->memory, &table->indexes, err));
+    return plugins_read_attachments(buffer_bytes(&table->properties), &table->memory,
+                                    &table->coprocessors, err);
 }
 
 view_family *view_find_family(const view *table, cfs_bytes name)
@@ -244,6 +247,14 @@ view_family *view_find_family_id(const view *table, uint32_t id)
         if (view_family_at(table, i)->id == id)
             return view_family_at(table, i);
     return NULL;
+}
+
+size_t view_visible_count(const view *table)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < view_family_count(table); i++)
+        count += !view_family_is_hidden(view_family_at(table, i));
+    return count;
 }
 
 bool view_shares_families(const view *one, const view *other)

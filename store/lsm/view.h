@@ -5,6 +5,8 @@
 #define CFS_LSM_VIEW_H
 
 #include "store/lsm/slice.h"
+#include "store/model/index.h"
+#include "store/model/plugins.h"
 
 /* A key range that ends where the next begins. Successive views share it. */
 typedef struct {
@@ -37,6 +39,10 @@ typedef struct {
     cfs_buffer properties;
     cfs_buffer families; /* Of view_family, by name; the hidden one among them. */
     cfs_buffer regions;  /* Of region *. */
+
+    index_list indexes; /* view_seal reads these two from the properties. */
+    attachment_list coprocessors;
+    arena memory;
 } view;
 
 /* One family's slices in one region, oldest first. */
@@ -67,6 +73,7 @@ cfs_status view_seal(view *table, cfs_error *err);
 
 view_family *view_find_family(const view *table, cfs_bytes name);
 view_family *view_find_family_id(const view *table, uint32_t id);
+size_t view_visible_count(const view *table);
 bool view_shares_families(const view *one, const view *other);
 /* The region that holds `row`. */
 size_t view_find_region(const view *table, cfs_bytes row);

@@ -32,7 +32,9 @@ typedef struct {
 /* Each of these is the first member of an implementation's own struct. */
 struct backend {
     const backend_calls *calls;
-    bool is_proxy; /* Another process makes the same calls of cellfs.h for it. */
+    bool is_proxy;           /* Another process makes the same calls of cellfs.h for it. */
+    struct plugins *plugins; /* NULL if it has no coprocessors. */
+    cfs_store *owner;
 };
 
 struct cfs_scan {
@@ -40,6 +42,9 @@ struct cfs_scan {
     void (*close)(cfs_scan *self);
     cfs_status (*boundaries)(const cfs_scan *self, cfs_buffer *keys, cfs_error *err); /* Or NULL. */
     uint64_t ticket;
+    const void *moment; /* What a scan that is `same_as` this one needs. */
+    const char *index;
+    double score;
 };
 
 struct cfs_load {
@@ -57,6 +62,10 @@ cfs_status backend_disabled(const char *table, cfs_error *err);
 cfs_status backend_is_snapshot(const char *table, cfs_error *err);
 cfs_status backend_check_writable(const char *table, const cfs_table_settings *settings,
                                   cfs_error *err);
+
+/* Tells the watcher of a change that the back end added by itself. Hold no lock. */
+void backend_announce(backend *self, const cfs_mutation *mutation);
+struct plugins *backend_plugins(const cfs_store *store);
 
 /* Makes a store of a back end. On failure it closes that. */
 cfs_status backend_wrap(backend *self, cfs_store **out, cfs_error *err);

@@ -1,5 +1,7 @@
 #include "store/model/decimal.h"
 
+#include <stdlib.h>
+
 #include "store/base/text.h"
 
 enum { QUOTIENT_PLACES = 20 };
@@ -178,4 +180,27 @@ void decimal_sum_format(decimal_sum *sum, uint64_t divisor, cfs_buffer *out)
         out->len += len + (len > point);
     }
     mpz_clear(digits);
+}
+
+double decimal_to_double(const decimal *number, cfs_bytes text)
+{
+    if (number->is_small &&
+        llabs(number->small) < INT64_C(1)
+                                   << 53) { /* Both are exact, so the quotient is rounded once. */
+        double divisor = 1;
+        for (int i = 0; i < number->scale; i++)
+            divisor *= 10;
+        return (double)number->small / divisor;
+    }
+    char copy[2 * DECIMAL_MAX_DIGITS];
+    *bytes_copy(copy, bytes_first(text_trim(text), sizeof copy - 1)) = 0;
+    return strtod(copy, NULL);
+}
+
+uint64_t decimal_ordered_bits(double number)
+{
+    uint64_t bits, sign = UINT64_C(1) << 63;
+    number = number == 0 ? 0 : number; /* Not -0. */
+    memcpy(&bits, &number, sizeof bits);
+    return bits & sign ? ~bits : bits | sign;
 }

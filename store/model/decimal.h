@@ -22,6 +22,10 @@ typedef struct {
 bool decimal_parse(cfs_bytes text, decimal *out);
 /* Reads a cell as text, or as an 8-byte counter. The error names its row. */
 cfs_status decimal_of_cell(const cfs_cell *cell, bool as_long, decimal *out, cfs_error *err);
+/* The nearest double to text that decimal_parse took as `number`. */
+double decimal_to_double(const decimal *number, cfs_bytes text);
+/* A number whose unsigned order is that of the doubles. */
+uint64_t decimal_ordered_bits(double number);
 int decimal_compare(const decimal *a, const decimal *b);
 
 typedef struct {

@@ -7,8 +7,6 @@
 #include "store/model/properties.h"
 #include "store/model/settings.h"
 
-#define AGGREGATES "org.apache.hadoop.hbase.coprocessor.AggregateImplementation"
-
 /* HBase's words that act as another of ours. A property remembers which was said. */
 static const struct {
     const char *name, *theirs, *ours;
@@ -88,17 +86,7 @@ static cfs_status check_pair(cfs_bytes name, cfs_bytes value, cfs_error *err)
     if (bytes_equal(name, BYTES("ENCRYPTION")))
         return fail(err, CFS_REFUSED,
                     "ENCRYPTION is not supported; put the store on an encrypted disk");
-    if (!bytes_start_with(name, BYTES(DESCRIPTOR_COPROCESSOR)))
-        return CFS_OK;
-    cfs_bytes path, class_name = value; /* PATH|CLASS|PRIORITY|ARGUMENTS, or CLASS alone. */
-    if (bytes_cut(&value, '|', &path))
-        bytes_cut(&value, '|', &class_name);
-    if (bytes_equal(text_trim(class_name), BYTES(AGGREGATES)))
-        return CFS_OK;
-    return fail(err, CFS_REFUSED,
-                "the coprocessor %s is not supported, as there is no JVM; only " AGGREGATES
-                " is built in",
-                SHOWN(class_name));
+    return CFS_OK;
 }
 
 cfs_status descriptor_add(cfs_buffer *settings, arena *memory, const char *family, cfs_bytes name,

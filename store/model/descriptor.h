@@ -8,7 +8,6 @@
 
 /* A family has a second set of pairs, whose names get this prefix. */
 #define DESCRIPTOR_CONFIGURATION "CONFIGURATION:"
-#define DESCRIPTOR_COPROCESSOR "coprocessor$"
 
 /* Appends what the pair means, as cfs_setting that live in `memory`. `family` NULL is the table. */
 cfs_status descriptor_add(cfs_buffer *settings, arena *memory, const char *family, cfs_bytes name,

@@ -120,7 +120,8 @@ static inline bool filter_has(const cfs_filter *filter, uint32_t kinds)
 /* Whether a query's rows can be told only by reading them all from its start. */
 static inline bool query_is_in_order(const cfs_query *query)
 {
-    return query->row_limit > 0 || filter_has(query->filter, FILTERS_IN_ORDER);
+    return query->row_limit > 0 || query->search.len > 0 ||
+           filter_has(query->filter, FILTERS_IN_ORDER);
 }
 
 #endif

@@ -123,11 +123,8 @@ static bool picks_key(const filter_node *node, cfs_bytes row)
     const cfs_bytes *pairs = node->strings;
     if (node->kind == FILTER_RANDOM_ROW)
         return (int64_t)(hash_bytes(row, (uint64_t)node->numbers[1]) >> 32) < node->numbers[0];
-    if (node->kind == FILTER_ROW_RANGES) {
-        size_t after =
-            COUNT_WHILE(node->string_count / 2, i, bytes_compare(pairs[2 * i], row) <= 0);
-        return after > 0 && range_is_before(row, pairs[2 * after - 1]);
-    }
+    if (node->kind == FILTER_ROW_RANGES)
+        return ranges_hold((const cfs_range *)pairs, node->string_count / 2, row);
     for (size_t i = 0; i < node->string_count; i += 2)
         if (matches_mask(row, pairs[i], pairs[i + 1]))
             return true;

@@ -1,5 +1,6 @@
 #include "store/model/names.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include <unictype.h>
@@ -107,6 +108,20 @@ cfs_status names_check_value_size(uint64_t size, cfs_error *err)
         return CFS_OK;
     return fail(err, CFS_TOO_LARGE, "the value is over the limit of %d MiB; split it across cells",
                 CFS_MAX_VALUE >> 20);
+}
+
+cfs_status names_check_op(const cfs_op *op, cfs_error *err)
+{
+    if (op->stamped && (op->timestamp < 0 || op->timestamp > CFS_MAX_TIMESTAMP))
+        return fail(err, CFS_INVALID, "%" PRId64 " is no timestamp; give milliseconds since 1970",
+                    op->timestamp);
+    if (op->tags.ttl_ms < 0)
+        return fail(err, CFS_INVALID, "a TTL cannot be negative");
+    if (bytes_start_with(op->family, BYTES(".")) &&
+        !bytes_equal(op->family, BYTES(CFS_HIDDEN_FAMILY)))
+        return names_check_family(op->family, err);
+    TRY(names_check_qualifier(op->qualifier, err));
+    return names_check_value_size(op->value.len, err);
 }
 
 snapshot_name names_of_snapshot(const char *name)

@@ -32,5 +32,7 @@ cfs_status names_check_visible(const char *table, cfs_bytes family, cfs_error *e
 cfs_status names_check_row(cfs_bytes row, cfs_error *err);
 cfs_status names_check_qualifier(cfs_bytes qualifier, cfs_error *err);
 cfs_status names_check_value_size(uint64_t size, cfs_error *err);
+/* All that can be told without the table. */
+cfs_status names_check_op(const cfs_op *op, cfs_error *err);
 
 #endif

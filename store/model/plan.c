@@ -71,12 +71,14 @@ static cfs_status add_predicate(query_plan *plan, const cfs_predicate *predicate
                         {COMPARE_BINARY, predicate->relation, .operand = predicate->operand},
                         .owns_pattern = true};
     test.as_long = predicate->reading == CFS_AS_LONG;
+    test.passes_others = predicate->reading == CFS_AS_NUMBER;
     if (predicate->reading == CFS_AS_REGEX)
         test.bytes =
             (comparator){COMPARE_REGEX, CFS_EQUAL, predicate->operand, .option = REGEX_DOT_ALL};
-    else if (test.as_long || predicate->relation >= CFS_LESS)
+    else if (test.as_long || test.passes_others ||
+             (predicate->reading == CFS_AS_TEXT && predicate->relation >= CFS_LESS))
         test.is_numeric = decimal_parse(predicate->operand, &test.number);
-    if (test.as_long && !test.is_numeric)
+    if ((test.as_long || test.passes_others) && !test.is_numeric)
         return fail(err, CFS_INVALID, "'%s' is no number, and a counter compares only with one",
                     SHOWN(predicate->operand));
     if (!buffer_room(&plan->tests, sizeof test))
@@ -158,7 +160,10 @@ cfs_status column_test_run(const column_test *test, const cfs_cell *cell, match_
     if (!test->is_numeric)
         return comparator_test(&test->bytes, cell->value, scratch, passes, err);
     decimal found;
-    TRY(decimal_of_cell(cell, test->as_long, &found, err));
+    if (test->passes_others && !decimal_parse(cell->value, &found))
+        return CFS_OK;
+    if (!test->passes_others)
+        TRY(decimal_of_cell(cell, test->as_long, &found, err));
     *passes = value_relates(decimal_compare(&found, &test->number), test->bytes.relation);
     return CFS_OK;
 }

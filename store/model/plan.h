@@ -15,6 +15,7 @@ typedef struct {
     comparator bytes;
     bool owns_pattern;
     bool is_numeric, as_long;
+    bool passes_others; /* Cells that are no number. */
     decimal number;
 } column_test;
 

@@ -72,6 +72,12 @@ void ranges_intersect(cfs_buffer *set, const cfs_buffer *other)
     replace(set, &result, other);
 }
 
+bool ranges_hold(const cfs_range *ranges, size_t count, cfs_bytes row)
+{
+    size_t after = COUNT_WHILE(count, i, bytes_compare(ranges[i].start, row) <= 0);
+    return after > 0 && range_is_before(row, ranges[after - 1].stop);
+}
+
 void ranges_of_query(cfs_buffer *set, const cfs_query *query)
 {
     set->len = 0;

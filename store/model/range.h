@@ -45,6 +45,8 @@ cfs_range range_of_ends(arena *memory, scan_ends ends);
 void ranges_add(cfs_buffer *set, cfs_range added);
 void ranges_unite(cfs_buffer *set, const cfs_buffer *other);
 void ranges_intersect(cfs_buffer *set, const cfs_buffer *other);
+/* Of ranges that are ascending and apart. */
+bool ranges_hold(const cfs_range *ranges, size_t count, cfs_bytes row);
 /* Makes `set` the rows that a query's ranges hold. */
 void ranges_of_query(cfs_buffer *set, const cfs_query *query);
 /* Points a query at the part of `set` within `window`, which it keeps in `set`. */

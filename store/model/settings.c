@@ -224,6 +224,12 @@ cfs_status settings_set_family(cfs_family *family, cfs_bytes name, cfs_bytes val
     return set(family_settings, family, name, value, err);
 }
 
+bool settings_count_differently(const cfs_family *one, const cfs_family *other)
+{
+    return one->versions != other->versions || one->min_versions != other->min_versions ||
+           one->ttl_seconds != other->ttl_seconds;
+}
+
 cfs_status settings_check_family(const cfs_family *family, cfs_error *err)
 {
     if (family->min_versions <= family->versions)

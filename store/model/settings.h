@@ -20,6 +20,8 @@ cfs_status settings_set_table(cfs_table_settings *table, cfs_bytes name, cfs_byt
                               cfs_error *err);
 cfs_status settings_reset_table(cfs_table_settings *table, cfs_bytes name, cfs_error *err);
 cfs_status settings_set_family(cfs_family *family, cfs_bytes name, cfs_bytes value, cfs_error *err);
+/* Whether they differ in which versions live. */
+bool settings_count_differently(const cfs_family *one, const cfs_family *other);
 /* Checks the settings against each other. */
 cfs_status settings_check_family(const cfs_family *family, cfs_error *err);
 

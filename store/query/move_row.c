@@ -104,6 +104,7 @@ static cfs_status add_version(move *self, const cfs_cell *cell, cfs_error *err)
 static cfs_status read_history(move *self, uint64_t *ticket, cfs_error *err)
 {
     cfs_query query = {.table = self->table,
+                       .unobserved = true,
                        .row = self->row,
                        .max_versions = CFS_UNLIMITED,
                        .with_deleted = true,
@@ -122,8 +123,11 @@ static cfs_status read_history(move *self, uint64_t *ticket, cfs_error *err)
 
 static cfs_status check_vacant(const move *self, uint64_t *ticket, cfs_error *err)
 {
-    cfs_query query = {
-        .table = self->new_table, .row = self->new_row, .keys_only = true, .with_hidden = true};
+    cfs_query query = {.table = self->new_table,
+                       .unobserved = true,
+                       .row = self->new_row,
+                       .keys_only = true,
+                       .with_hidden = true};
     cfs_scan *scan;
     cfs_cell cell;
     TRY(cfs_scan_open(self->store, &query, &scan, err));

@@ -106,6 +106,7 @@ static cfs_status prepare_full_cells(report *self, cfs_error *err)
 {
     self->query.max_versions = CFS_UNLIMITED;
     self->query.with_deleted = true;
+    self->query.unobserved = true;
     return CFS_OK;
 }
 

@@ -23,11 +23,13 @@ static void add_column(const char *label, const cfs_column *column, cfs_buffer *
     buffer_add_byte(out, '\n');
 }
 
-static void describe(const cfs_query *query, const query_plan *plan, cfs_buffer *out)
+static void describe(const cfs_query *query, const query_plan *plan, const char *index,
+                     cfs_buffer *out)
 {
     for (size_t i = 0; i < BUFFER_COUNT(&plan->ranges, cfs_range); i++)
         add_range(BUFFER_ITEMS(&plan->ranges, cfs_range)[i], out);
-    buffer_printf(out, "%sindex none\n", plan->ranges.len ? "" : "range none\n");
+    buffer_printf(out, "%sindex %s\n", plan->ranges.len ? "" : "range none\n",
+                  index ? index : "none");
     for (size_t i = 0; i < BUFFER_COUNT(&plan->tests, column_test); i++)
         add_column("test ", &BUFFER_ITEMS(&plan->tests, column_test)[i].column, out);
     for (size_t i = 0; i < query->column_count; i++)
@@ -52,7 +54,7 @@ static cfs_status explain(report *self, cfs_buffer *out, cfs_error *err)
     query_plan plan;
     cfs_status status = plan_query(&self->query, &plan, err);
     if (status == CFS_OK)
-        describe(&self->query, &plan, out);
+        describe(&self->query, &plan, cfs_scan_index(self->scan), out);
     plan_free(&plan);
     return status == CFS_OK ? CFS_END : status;
 }

@@ -32,6 +32,7 @@ static cfs_status check_family(restorer *self, const cfs_family *family, cfs_err
 {
     cfs_column column = {.family = bytes_of(family->name), .whole_family = true};
     cfs_query query = {.table = self->table,
+                       .unobserved = true,
                        .row = self->row,
                        .columns = &column,
                        .column_count = 1,
@@ -143,7 +144,7 @@ cfs_status cfs_restore(cfs_store *store, const char *table, cfs_bytes row, int64
                        cfs_error *err)
 {
     restorer self = {store, table, row, .time = time, .batch.table = table};
-    cfs_query query = {.table = table, .row = row};
+    cfs_query query = {.table = table, .unobserved = true, .row = row};
     cfs_status status = cfs_scan_open(store, &query, &self.present.scan, err);
     query.same_as = self.moment = self.present.scan;
     query.has_until = true;
@@ -164,7 +165,8 @@ cfs_status cfs_restore(cfs_store *store, const char *table, cfs_bytes row, int64
 cfs_status cfs_undelete(cfs_store *store, const char *table, int64_t time, cfs_error *err)
 {
     restorer self = {store, table, .batch.table = table};
-    cfs_query query = {.table = table, .with_deleted = true, .max_versions = CFS_UNLIMITED};
+    cfs_query query = {
+        .table = table, .unobserved = true, .with_deleted = true, .max_versions = CFS_UNLIMITED};
     const cfs_cell *cell = &self.past.cell;
     cfs_status status = cfs_scan_open(store, &query, &self.past.scan, err);
     for (bool is_settled = false;

@@ -2,6 +2,7 @@
 
 #include "store/base/text.h"
 #include "store/model/range.h"
+#include "store/model/search_words.h"
 #include "store/query/moment.h"
 #include "store/query/path_name.h"
 
@@ -128,6 +129,17 @@ static cfs_status add_filter(selection *self, cfs_bytes argument, cfs_error *err
     return cfs_filter_parse(decode(self, argument, PATH_TEXT), &self->filter, err);
 }
 
+static cfs_status add_search(selection *self, cfs_bytes argument, cfs_error *err)
+{
+    cfs_buffer trial = {0};
+    if (self->query.search.len)
+        return fail(err, CFS_INVALID, "a search is given twice; put all its words in one");
+    self->query.search = decode(self, argument, PATH_TEXT);
+    cfs_status status = search_add_query(&trial, self->query.search, err);
+    cfs_buffer_free(&trial);
+    return status;
+}
+
 static cfs_status add_columns(selection *self, cfs_bytes argument, cfs_error *err)
 {
     if (self->columns.len)
@@ -203,6 +215,7 @@ const selection_step selection_steps[] = {
     {"stop", "KEY", "rows up to, and without, this key", add_stop},
     {"where", "COL=VALUE", "rows whose newest COL compares so: = != < <= > >= ~", add_where},
     {"filter", "EXPR", "what HBase's filter language keeps", add_filter},
+    {"search", "WORDS", "rows that the full-text index finds, best first", add_search},
     {"columns", "f:a,g", "those columns and families", add_columns},
     {"at", "TIME", "as it was then: ms, @SECONDS or ISO 8601", add_at},
     {"since", "TIME", "versions from then on", add_since},

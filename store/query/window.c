@@ -12,6 +12,9 @@ typedef struct {
     cfs_range rows;
     const cfs_column *column, *from_column;
     bool reverse, row_is_fresh;
+    bool is_ranked;
+    cfs_bytes ranked_after; /* Not empty: rows are passed over, up to and with this one. */
+    bool has_passed;
     cfs_buffer ranges;
     arena memory;
 } window_scan;
@@ -29,7 +32,7 @@ static bool only_ends_result(const filter_node *node, bool under_or)
 
 bool window_wants_last_row(const cfs_query *result)
 {
-    return query_is_in_order(result) &&
+    return query_is_in_order(result) && result->search.len == 0 &&
            (!result->filter || only_ends_result(result->filter->root, false));
 }
 
@@ -61,7 +64,12 @@ static cfs_status next(cfs_scan *base, cfs_cell *cell, cfs_error *err)
         TRY(cfs_scan_next(self->whole, cell, err));
         bool is_low = bytes_compare(cell->row, self->rows.start) < 0,
              is_high = !range_is_before(cell->row, self->rows.stop);
-        if (self->reverse ? is_low : is_high)
+        if (self->ranked_after.len) {
+            bool is_last_passed = bytes_equal(cell->row, self->ranked_after);
+            self->has_passed |= is_last_passed;
+            is_low = is_last_passed || !self->has_passed;
+        }
+        if (!self->is_ranked && (self->reverse ? is_low : is_high))
             return CFS_END;
         self->row_is_fresh |= cell->starts_row;
         if (is_low || is_high || !cell->starts_column ||
@@ -96,6 +104,20 @@ static void narrow_columns(cfs_query *query, const cfs_query *window)
     }
 }
 
+/* A listing resumes at the key that follows its last row. Here that means the next by rank. */
+static void narrow_search(window_scan *self, const cfs_query *window, cfs_query *query)
+{
+    self->is_ranked = true;
+    if (window->row.len == 0) {
+        cfs_bytes after =
+            bytes_first(self->rows.start, self->rows.start.len - bytes_end_in(self->rows.start, 0));
+        *(query->row_limit ? &self->ranked_after : &query->search_after) = after;
+        self->rows = (cfs_range){0};
+    } else if (query->row_limit == 0) {
+        query->row = window->row;
+    }
+}
+
 cfs_status window_open(cfs_store *store, const cfs_query *result, const cfs_query *window,
                        const cfs_bytes *last_row, cfs_scan **out, cfs_error *err)
 {
@@ -122,7 +144,9 @@ cfs_status window_open(cfs_store *store, const cfs_query *result, const cfs_quer
         self->rows = last_row->len ? range_overlap(self->rows, reached) : RANGE_NONE;
         query.row_limit = 0;
     }
-    if (last_row || !query_is_in_order(result)) {
+    if (result->search.len) {
+        narrow_search(self, window, &query);
+    } else if (last_row || !query_is_in_order(result)) {
         ranges_of_query(&self->ranges, result);
         ranges_apply(&self->ranges, self->rows, &query);
         if (window->row.len && query.range_count && range_holds(*query.ranges, window->row))

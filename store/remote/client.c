@@ -213,7 +213,7 @@ static cfs_status scan(backend *base, const cfs_query *query, cfs_scan **out, cf
     self->keys_only = query->keys_only;
     codec_query(begin(base, REMOTE_SCAN), (cfs_query *)query);
     cfs_status status = take_batch(self, err);
-    self->base = (cfs_scan){scan_next, scan_close, NULL, self->batch.ticket};
+    self->base = (cfs_scan){scan_next, scan_close, .ticket = self->batch.ticket};
     if (status == CFS_OK)
         *out = &self->base;
     else

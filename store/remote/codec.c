@@ -240,6 +240,8 @@ void codec_query(codec *self, cfs_query *query)
 {
     required_name(self, &query->table);
     codec_bytes(self, &query->row);
+    codec_bytes(self, &query->search);
+    codec_bytes(self, &query->search_after);
     CODEC_EACH (self, cfs_range, query->ranges, query->range_count) {
         codec_bytes(self, &item->start);
         codec_bytes(self, &item->stop);
@@ -267,9 +269,10 @@ void codec_query(codec *self, cfs_query *query)
     CODEC_NUMBER(self, query->until);
     CODEC_NUMBER(self, query->max_versions);
     CODEC_NUMBER(self, query->row_limit);
-    bool *flags[] = {&query->has_until, &query->reverse,      &query->keys_only,
-                     &query->rows_only, &query->with_deleted, &query->with_hidden,
-                     &query->raw,       &query->no_shortcuts};
+    bool *flags[] = {&query->has_until,   &query->reverse,      &query->keys_only,
+                     &query->rows_only,   &query->with_deleted, &query->with_hidden,
+                     &query->raw,         &query->no_index,     &query->unobserved,
+                     &query->no_shortcuts};
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         CODEC_NUMBER(self, *flags[i]);
 

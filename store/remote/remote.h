@@ -1,5 +1,6 @@
 /* The calls of cellfs.h, carried over a socket to the process that has the store open.
- * Loads, checks, copies, `same_as`, a condition's query and watchers are not carried. */
+ * Loads, checks, copies, endpoints, scores, `same_as`, a condition's query and watchers are not
+ * carried. */
 #ifndef CFS_REMOTE_REMOTE_H
 #define CFS_REMOTE_REMOTE_H
 

@@ -4,6 +4,7 @@
 #include "store/base/text.h"
 #include "store/model/descriptor.h"
 #include "store/model/names.h"
+#include "store/model/plugins.h"
 #include "tools/shell/call.h"
 
 /* The other names that HBase shows outside METADATA. */
@@ -62,10 +63,10 @@ static pair_group group_of(const cfs_property *pair, size_t index, bool of_famil
     cfs_bytes name = bytes_of(pair->name);
     if (of_family && bytes_start_with(name, BYTES(DESCRIPTOR_CONFIGURATION)))
         return AS_CONFIGURATION;
-    bool is_reserved = of_family
-                           ? index < DESCRIPTOR_FAMILY_PAIRS || word_is_among(name, FAMILY_WORDS)
-                           : word_is_among(name, TABLE_WORDS) ||
-                                 bytes_start_with(name, BYTES(DESCRIPTOR_COPROCESSOR));
+    bool is_reserved =
+        of_family
+            ? index < DESCRIPTOR_FAMILY_PAIRS || word_is_among(name, FAMILY_WORDS)
+            : word_is_among(name, TABLE_WORDS) || bytes_start_with(name, BYTES(PLUGINS_PROPERTY));
     return is_reserved ? AS_ATTRIBUTE : AS_METADATA;
 }
 

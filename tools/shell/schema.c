@@ -5,6 +5,7 @@
 #include "store/base/text.h"
 #include "store/model/descriptor.h"
 #include "store/model/names.h"
+#include "store/model/plugins.h"
 #include "store/model/properties.h"
 #include "store/model/settings.h"
 #include "store/wire/region.h"
@@ -60,7 +61,7 @@ static cfs_status add_coprocessor(change *self, const value *item, cfs_error *er
     const value *class_name = value_at(item, "CLASSNAME");
     cfs_bytes name;
     do
-        name = arena_printf(memory, DESCRIPTOR_COPROCESSOR "%u", ++self->last_coprocessor);
+        name = arena_printf(memory, PLUGINS_PROPERTY "%u", ++self->last_coprocessor);
     while (self->schema && properties_find(self->schema->properties, "", (const char *)name.ptr));
     return add_pair(self, NULL, name, class_name ? class_name : item, err);
 }

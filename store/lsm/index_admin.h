@@ -1,0 +1,32 @@
+/* Makes, drops, builds and verifies indexes. Writes keep an index in step from the moment that it
+ * exists, and readers use it once it is ready. Threads: any. */
+#ifndef CFS_LSM_INDEX_ADMIN_H
+#define CFS_LSM_INDEX_ADMIN_H
+
+#include "store/lsm/edit.h"
+
+/* These fill in an edit. `old` is the table as it was, and `table` its copy. */
+cfs_status index_create(edit *change, const view *old, view *table, const cfs_command *command,
+                        cfs_error *err);
+cfs_status index_drop(const view *old, view *table, const char *name, cfs_error *err);
+/* Empties it, under a new id, which stops whoever was building it. */
+cfs_status index_reset(edit *change, view *table, const index_definition *index, cfs_error *err);
+/* After a change of settings or families. */
+cfs_status index_follow_schema(edit *change, const view *old, view *table, cfs_error *err);
+/* As files are added past the commits. index_follow_load then mends the entries. */
+cfs_status index_expect_load(edit *change, const view *old, view *table, bool replaces,
+                             cfs_error *err);
+
+/* For these, hold no claim: compactions must be able to run. */
+
+/* `slices` has a slice * for each file that was added. */
+cfs_status index_follow_load(lsm *store, const snapshot *before, const view *after,
+                             const cfs_buffer *slices, cfs_error *err);
+/* Builds the table's indexes that are not ready. */
+cfs_status index_finish(lsm *store, const char *table, cfs_error *err);
+/* Does that for all tables in the background, if any needs it. */
+cfs_status index_resume(lsm *store, cfs_error *err);
+/* Reports each ready index that does not match its table. */
+cfs_status index_verify(lsm *store, const char *table, cfs_inspection *inspection, cfs_error *err);
+
+#endif

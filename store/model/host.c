@@ -1,0 +1,100 @@
+#include "store/model/host.h"
+
+#include "store/model/names.h"
+
+static cfs_status get(cfs_host *base, const char *table, cfs_bytes row, cfs_bytes family,
+                      cfs_bytes qualifier, cfs_bytes *value)
+{
+    host *self = (host *)base;
+    cfs_query query = {table, row, .columns = &(cfs_column){family, qualifier, false},
+                       .column_count = 1, .unobserved = true};
+    cfs_buffer found = {0};
+    TRY(names_check_row(row, &self->failure));
+    cfs_status status = self->read(self->context, &query, &found, &self->failure);
+    *value = arena_take_bytes(&self->memory, &found);
+    /* An open table gets a family with its first cell. */
+    return status == CFS_INVALID && self->failure.cause == CFS_NO_FAMILY ? CFS_END : status;
+}
+
+static cfs_status write_later(cfs_host *base, const char *table, cfs_bytes row, const cfs_op *op)
+{
+    host *self = (host *)base;
+    arena *memory = &self->memory;
+    if (!self->may_write)
+        return fail(&self->failure, CFS_REFUSED, "only an observer can write");
+    TRY(names_check_row(row, &self->failure));
+    TRY(names_check_op(op, &self->failure));
+    cfs_op *copy = arena_alloc(memory, sizeof *copy);
+    if (!copy)
+        return fail_no_memory(&self->failure);
+    *copy = *op;
+    copy->family = arena_copy(memory, op->family);
+    copy->qualifier = arena_copy(memory, op->qualifier);
+    copy->value = arena_copy(memory, op->value);
+    copy->joined = NULL;
+    BUFFER_PUSH(&self->writes, cfs_mutation,
+                {(const char *)arena_copy(memory, bytes_of(table)).ptr, arena_copy(memory, row),
+                 .ops = copy, .op_count = 1});
+    return CFS_OK;
+}
+
+static uint8_t *allocate(cfs_host *base, size_t size)
+{
+    return arena_alloc(&((host *)base)->memory, size);
+}
+
+static cfs_status refuse(cfs_host *base, const char *message)
+{
+    return fail(&((host *)base)->failure, CFS_REFUSED, "%s", message);
+}
+
+static cfs_status next(cfs_host *base, cfs_cell *cell)
+{
+    host *self = (host *)base;
+    return self->scan ? cfs_scan_next(self->scan, cell, &self->failure) : CFS_END;
+}
+
+static void answer(cfs_host *base, cfs_bytes bytes)
+{
+    ((host *)base)->has_answered = true;
+    buffer_add(&((host *)base)->answer, bytes);
+}
+
+void host_init(host *self, host_reader *read, void *context)
+{
+    *self = (host){
+        {NULL, "", get, write_later, allocate, refuse, next, answer}, read, .context = context};
+}
+
+void host_free(host *self)
+{
+    cfs_buffer_free(&self->writes);
+    cfs_buffer_free(&self->answer);
+    arena_free(&self->memory);
+}
+
+cfs_status host_read_store(void *context, const cfs_query *query, cfs_buffer *value, cfs_error *err)
+{
+    return cfs_get(context, query, &(cfs_cell){0}, value, err);
+}
+
+cfs_host *host_enter(host *self, const char *table, const char *argument)
+{
+    self->base.table = table;
+    self->base.argument = argument;
+    self->failure.status = CFS_OK;
+    return &self->base;
+}
+
+cfs_status host_leave(host *self, const char *name, cfs_status returned, cfs_error *err)
+{
+    if (self->memory.failed || self->writes.failed || self->answer.failed)
+        return fail_no_memory(err);
+    if (returned == CFS_OK)
+        return CFS_OK;
+    if (self->failure.status != returned || returned == CFS_END)
+        return fail(err, CFS_REFUSED, "the coprocessor %s refused, and gave no reason", name);
+    *err = self->failure;
+    err->cause = CFS_OTHER_CAUSE;
+    return fail_within(err, "the coprocessor %s", name);
+}

@@ -4,7 +4,7 @@
 # make lint    checks the formatting, and runs the analysers
 # make format  rewrites the C sources as lint wants them
 # make fuzz, soak   see docs/architecture.md
-# make bench-engine, bench-mount, bench-bulk, bench-scale   see docs/performance.md
+# make bench-engine, bench-mount, bench-bulk, bench-scale, bench-server   see docs/performance.md
 
 BUILD ?= build
 GENERATED = build/generated
@@ -81,7 +81,7 @@ test-programs: all $(UNIT_TESTS)
 
 test:
 	@tools/install-packages.sh $(TEST_PACKAGES)
-	@$(MAKE) $(JOBS) test-programs
+	@$(MAKE) $(JOBS) test-programs test-clients
 	@$(MAKE) $(JOBS) test-programs $(SANITIZED)
 	@$(MAKE) $(JOBS) all build/threads/tests/threads_test $(THREAD_CHECKED)
 	@MAKE='$(MAKE) $(JOBS)' tests/run.sh $(BUILD) build/sanitized build/threads

@@ -3,6 +3,7 @@
 # and those with the most threads against the third.
 # Ends with "N passed, N failed". Each suite's full output is kept in BUILD/logs.
 set -uo pipefail
+shopt -s extglob
 cd "$(dirname "$0")/.." || exit 1
 
 results=$(mktemp -d)
@@ -52,8 +53,9 @@ start_suites() {
     done
 }
 
-start_suites "$1" tests/unit/*_test.c tests/mount/*.bats
-start_suites "$2" tests/unit/*_test.c tests/mount/*.bats
+# hbase.bats runs no cellfs, so once is enough.
+start_suites "$1" tests/unit/*_test.c tests/mount/*.bats tests/clients/*.bats
+start_suites "$2" tests/unit/*_test.c tests/mount/*.bats tests/clients/!(hbase).bats
 start_suite "$1/logs/kill" "$1: kill" tests/soak/kill.py "$1/cellfs" 8
 start_suites "$3" tests/unit/threads_test.c tests/mount/{concurrency,regions,saves}.bats
 wait

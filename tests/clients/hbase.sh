@@ -1,0 +1,138 @@
+#!/usr/bin/env bash
+# Runs Apache HBase 2.6.4 on loopback, from its Maven artifacts. Needs Java 17 and Maven.
+#
+#   hbase.sh start DIR [PORT]   ZooKeeper, a master and a region server, on PORT and the next two
+#                               or on free ports. Prints the master's HOST:PORT once it answers.
+#                               Data, logs and *.pid files are in DIR.
+#   hbase.sh stop DIR
+#   hbase.sh java ARGUMENT...   java, with HBase's client and $CLASSPATH on the class path
+#   hbase.sh classpath
+set -euo pipefail
+
+here=$(dirname "$(readlink -f "$0")")
+jars=${XDG_CACHE_HOME:-$HOME/.cache}/hbase-2.6.4
+java_flags=(-Djava.net.preferIPv4Stack=true "-Dlog4j.configuration=file:$here/log4j.properties"
+    -Dorg.apache.hbase.thirdparty.io.netty.tryReflectionSetAccessible=true)
+for package in java.{nio,io,lang,lang.reflect,util,util.concurrent} sun.nio.ch jdk.internal.{misc,ref}; do
+    java_flags+=(--add-opens "java.base/$package=ALL-UNNAMED")
+done
+
+fetch_jars() {
+    [[ ! -e $jars/complete ]] || return 0
+    echo "Fetching HBase's jars into $jars" >&2
+    mkdir -p "$jars"
+    cp "$here/pom.xml" "$jars"
+    mvn -B -q -f "$jars/pom.xml" dependency:copy-dependencies -DoutputDirectory=. >&2
+    touch "$jars/complete"
+}
+
+# Three ports that nothing uses. They lie below those that the kernel hands out, so that no
+# other test's connection takes one while Java starts.
+free_ports() {
+    python3 -I -c '
+import random, socket
+found = []
+for port in random.sample(range(20000, 32000), 1000):
+    with socket.socket() as probe:
+        try:
+            probe.bind(("127.0.0.1", port))
+        except OSError:
+            continue
+    found.append(port)
+    if len(found) == 3:
+        break
+print(*found)'
+}
+
+write_site() {
+    local setting
+    echo '<configuration>'
+    for setting; do
+        echo "<property><name>${setting%%=*}</name><value>${setting#*=}</value></property>"
+    done
+    echo '</configuration>'
+}
+
+# launch NAME CLASS ARGUMENT...
+launch() {
+    : >"$dir/$1.log"
+    setsid java "${java_flags[@]}" -Xmx4g -Dlog.level=INFO -cp "$dir:$jars/*" "${@:2}" \
+        >"$dir/$1.log" 2>&1 </dev/null 3>&- &
+    echo $! >"$dir/$1.pid"
+}
+
+is_running() {
+    grep -qsF "$dir" "/proc/$(<"$dir/$1.pid")/cmdline"
+}
+
+# start MASTER_PORT SERVER_PORT ZOOKEEPER_PORT
+start() {
+    local deadline=$((SECONDS + 300))
+    write_site "hbase.rootdir=file://$dir/data" "hbase.tmp.dir=$dir/tmp" hbase.cluster.distributed=true \
+        hbase.zookeeper.quorum=127.0.0.1 "hbase.zookeeper.property.clientPort=$3" \
+        "hbase.master.port=$1" "hbase.regionserver.port=$2" \
+        hbase.master.hostname=localhost hbase.unsafe.regionserver.hostname=localhost \
+        hbase.{master,regionserver}.ipc.address=127.0.0.1 hbase.{master,regionserver}.info.port=-1 \
+        hbase.unsafe.stream.capability.enforce=false hbase.wal.provider=filesystem \
+        fs.file.impl=org.apache.hadoop.fs.RawLocalFileSystem \
+        hbase.master.wait.on.regionservers.{mintostart,maxtostart}=1 >"$dir/hbase-site.xml"
+    printf '%s\n' "dataDir=$dir/zookeeper" "clientPort=$3" clientPortAddress=127.0.0.1 \
+        admin.enableServer=false >"$dir/zoo.cfg"
+    launch zookeeper org.apache.zookeeper.server.ZooKeeperServerMain "$dir/zoo.cfg"
+    launch master org.apache.hadoop.hbase.master.HMaster start
+    launch server org.apache.hadoop.hbase.regionserver.HRegionServer start
+    until grep -q 'Master has completed initialization' "$dir/master.log"; do
+        sleep 0.2
+        if ((SECONDS > deadline)) || ! is_running master || ! is_running server; then
+            tail -n 20 "$dir"/*.log >&2
+            echo "HBase did not start: see the logs in $dir" >&2
+            stop
+            return 1
+        fi
+    done
+    echo "localhost:$1"
+}
+
+stop() {
+    local name
+    for name in server master zookeeper; do
+        [[ -e $dir/$name.pid ]] || continue
+        if is_running "$name"; then
+            kill -KILL "$(<"$dir/$name.pid")"
+        fi
+        while is_running "$name"; do
+            sleep 0.05
+        done
+        rm "$dir/$name.pid"
+    done
+}
+
+case ${1:-} in
+start)
+    fetch_jars
+    mkdir -p "$2"
+    dir=$(readlink -f "$2")
+    if (($# > 2)); then
+        ports=("$3" $(($3 + 1)) $(($3 + 2)))
+    else
+        read -ra ports < <(free_ports)
+    fi
+    start "${ports[@]}"
+    ;;
+stop)
+    dir=$(readlink -m "$2")
+    stop
+    ;;
+java)
+    fetch_jars
+    exec java "${java_flags[@]}" -cp "${CLASSPATH:+$CLASSPATH:}$jars/*" "${@:2}"
+    ;;
+classpath)
+    fetch_jars
+    echo "$jars/*"
+    ;;
+*)
+    sed -n '2,9s/^# \?//p' "$0" >&2
+    exit 2
+    ;;
+esac

@@ -1,0 +1,54 @@
+#!/usr/bin/env bats
+# HBase's own Java client, unchanged, against `cellfs serve`.
+
+load helpers
+
+# assert_check NAME LINE...: that check of CellfsOnly.java prints these lines.
+assert_check() {
+    run --separate-stderr java_client CellfsOnly "$SERVER" "$1"
+    assert_success
+    assert_output "$(printf "$1, %s\n" "${@:2}" 'end: done')"
+}
+
+@test "every recorded case answers as on HBase" {
+    local cases=("$BATS_TEST_DIRNAME"/../cases/*.cases)
+    run java_client Replay "$SERVER" check "${cases[@]}"
+    assert_success
+    assert_output "$(cat "${cases[@]}" | grep -c '^scan') passed, 0 failed"
+}
+
+@test "the tour of the client prints what it prints on HBase" {
+    assert_tour "$SERVER"
+}
+
+@test "20 threads incrementing one counter lose nothing" {
+    assert_check counter 'different answers: 5000' 'total: 5000'
+}
+
+@test "the aggregate service answers for each region" {
+    assert_check aggregates \
+        'rows: [31, 30, 40, 0]' \
+        'rows with the column: [30, 30, 40, 0]' \
+        'Sum: [135, 1035, 2780, none]' \
+        'Min: [-10, 20, 50, none]' \
+        'Max: [19, 49, 89, none]' \
+        'Avg: [135/30, 1035/30, 2780/40, none]' \
+        'Sum of a range: [37, 41, none, none]' \
+        'rows by a filter: [0, 5, 40, 0]'
+}
+
+@test "what cellfs lacks is refused at once, by name" {
+    assert_check refusals \
+        {'filter in a scan','filter in a list',comparator,method,service}': refused by name' \
+        {'time range of an increment','time range of an append','visibility label'}': refused by name' \
+        'rows afterwards: 100'
+}
+
+@test "a scan survives splits ahead of it" {
+    assert_check split 'forward: 100 rows, in order true, 6 regions' \
+        'reversed: 100 rows, in order true, 8 regions'
+}
+
+@test "filters that skip rows work in reverse" {
+    assert_check reversed 'fuzzy: [c-01, b-01, a-01]' 'open ranges: [c-01, a-01]'
+}

@@ -15,12 +15,15 @@ store/base store/base
 store/model store/base
 store/lsm store/base store/model
 store/query store/base store/model
-store/import store/base store/model store/query
+store/typed store/base store/model store/query
+store/sql store/base store/model store/query store/typed
+store/import store/base store/model store/query store/typed
 store/wire store/base store/model store/query
 store/remote store/base store/model
 store store/base store/model store/lsm store/query store/wire
 fs store/base store/model store/query
 tools store/base store/model store/query store/import store/remote fs
+tools/sql store/base store/query store/typed store/sql tools
 tools/serve store/base store/model store/query store/wire tools
 tools/shell store/base store/model store/query store/wire tools
 LAYERS

@@ -26,6 +26,7 @@ typedef enum {
     MESSAGE_GOODBYE,
     MESSAGE_EXIT,
     MESSAGE_ATTACH,
+    MESSAGE_INTERRUPT, /* Cuts short the work in hand, for a job that `stops_at_message`. */
 } message_type;
 
 /* Both give a socket, or -1 with errno set. Only the store's holder may listen. */

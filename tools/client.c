@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -228,6 +229,17 @@ int client_start(client *self, const cfs_buffer *arguments)
 int client_wait(client *self, int stop_fd)
 {
     return relay(self, stop_fd);
+}
+
+bool client_exchange(client *self, cfs_bytes input, int signal_fd, int *waited)
+{
+    struct signalfd_siginfo signal;
+    if (channel_send(self->socket, MESSAGE_INPUT, input))
+        channel_send(self->socket, MESSAGE_INPUT, BYTES(""));
+    while ((*waited = relay(self, signal_fd)) == TOLD_TO_STOP &&
+           read(signal_fd, &signal, sizeof signal) > 0)
+        channel_send(self->socket, MESSAGE_INTERRUPT, BYTES(""));
+    return *waited == GOT_HELLO;
 }
 
 int client_finish(client *self, int waited)

@@ -45,6 +45,10 @@ int client_start(client *self, const cfs_buffer *arguments);
 int client_wait(client *self, int stop_fd);
 int client_finish(client *self, int waited);
 
+/* For such a request: sends input, and prints the answer. A signal at the signalfd, which may be
+ * -1, interrupts the work. False if the request has ended; then pass *waited to client_finish. */
+bool client_exchange(client *self, cfs_bytes input, int signal_fd, int *waited);
+
 /* Instead of client_run: has the daemon answer calls on *out. Returns 0 or the exit status. */
 int client_attach(client *self, cfs_store **out);
 /* Closes that store. Returns as client_run does, but is silent if the daemon `has_gone`. */

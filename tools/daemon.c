@@ -57,7 +57,8 @@ static bool is_still_wanted(void *context)
     int64_t now_us = delay_clock_us();
     if (now_us < work->next_check_us)
         return true;
-    struct pollfd ends[] = {{work->socket, POLLRDHUP, 0}, {work->daemon->stop_fd, POLLIN, 0}};
+    struct pollfd ends[] = {{work->socket, work->stops_at_message ? POLLIN : POLLRDHUP, 0},
+                            {work->daemon->stop_fd, POLLIN, 0}};
     if (poll(ends, COUNT_OF(ends), 0) > 0)
         return false;
     work->next_check_us = now_us + LIVENESS_CHECK_US;

@@ -37,6 +37,8 @@ struct job {
     bool answers_at_stop; /* It sends its status when the daemon is stopped. Under the daemon's
                              lock. */
 
+    bool stops_at_message; /* Its command is silent while it works, but to interrupt it. */
+
     worker thread;
     int64_t next_check_us;
     bool is_finished, is_collectable;

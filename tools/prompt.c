@@ -152,7 +152,7 @@ static cfs_status start_editor(prompt *self, cfs_error *err)
     el_set(self->editor, EL_PROMPT, show_text);
     el_set(self->editor, EL_HIST, history, self->history);
     el_set(self->editor, EL_ADDFN, "complete", "Complete the word", complete);
-    el_set(self->editor, EL_BIND, "^I", "complete", NULL);
+    el_set(self->editor, EL_BIND, "^I", self->options.complete ? "complete" : "ed-insert", NULL);
     el_set(self->editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_set(self->editor, EL_BIND, "^W", "ed-delete-prev-word", NULL);
     el_set(self->editor, EL_BIND, "\\e[3~", "ed-delete-next-char", NULL);
@@ -191,6 +191,12 @@ void prompt_close(prompt *self)
 bool prompt_has_person(const prompt *self)
 {
     return self->editor;
+}
+
+bool prompt_has_more(const prompt *self)
+{
+    cfs_bytes rest = bytes_from(buffer_bytes(&self->received), self->taken), line;
+    return bytes_cut(&rest, '\n', &line);
 }
 
 size_t prompt_line_number(const prompt *self)

@@ -13,9 +13,9 @@ typedef struct prompt prompt;
 typedef size_t prompt_completer(void *context, cfs_bytes typed, arena *memory, cfs_buffer *choices);
 
 typedef struct {
-    const char *path;    /* NULL for stdin. */
-    const char *history; /* Its file in the home directory. NULL: never edit. */
-    prompt_completer *complete;
+    const char *path;           /* NULL for stdin. */
+    const char *history;        /* Its file in the home directory. NULL: never edit. */
+    prompt_completer *complete; /* Or NULL. */
     void *context;
 } prompt_options;
 
@@ -27,6 +27,8 @@ bool prompt_has_person(const prompt *self);
 /* The next line, without its end, until the next call; or CFS_END; or CFS_INTERRUPTED by
  * Ctrl-C. Only a person is shown `text`. stdout is flushed before any wait. */
 cfs_status prompt_read(prompt *self, const char *text, cfs_bytes *line, cfs_error *err);
+/* Whether a further line can be had without waiting. */
+bool prompt_has_more(const prompt *self);
 size_t prompt_line_number(const prompt *self);
 /* Adds to a person's history. */
 void prompt_remember(prompt *self, const char *statement);

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "store/base/text.h"
-#include "store/import/importer.h"
+#include "store/import/declared.h"
 #include "store/model/names.h"
 #include "store/query/cells_format.h"
 #include "store/query/path_name.h"
@@ -20,6 +20,8 @@ cfs_status importer_at_line(cfs_status status, uint64_t line, cfs_error *err)
 cfs_status importer_column(const importer *self, cfs_bytes name, bool is_exported, cfs_column *out,
                            cfs_error *err)
 {
+    if (self->is_declared)
+        return declared_find_column(self, name, out, err);
     /* In a heading such as "Ratio: a to b", the colon is punctuation. */
     bool has_family = column_split(name, out) && names_check_family(out->family, err) == CFS_OK &&
                       (is_exported || (!memchr(out->family.ptr, ' ', out->family.len) &&
@@ -61,15 +63,17 @@ size_t importer_match_name(cfs_bytes wanted, const cfs_bytes *names, size_t coun
     return found;
 }
 
-cfs_status importer_refuse_key(cfs_bytes wanted, const cfs_bytes *names, size_t count,
-                               cfs_error *err)
+cfs_status importer_refuse_key(const importer *self, cfs_bytes wanted, const cfs_bytes *names,
+                               size_t count, cfs_error *err)
 {
     cfs_buffer known = {0};
     for (size_t i = 0; i < MIN(count, NAMES_SHOWN); i++)
         buffer_printf(&known, "%s'%s'", i ? ", " : "", SHOWN(names[i]));
-    error_set(err, CFS_INVALID,
-              "the key's column '%s' is missing, or is there twice; give --key one of %s%s",
-              SHOWN(wanted), buffer_text(&known), count > NAMES_SHOWN ? ", ..." : "");
+    error_set(err, CFS_INVALID, "the key's column '%s' is missing, or is there twice; %s %s%s",
+              SHOWN(wanted),
+              self->is_declared ? "name the fields in a header or with --columns, in place of"
+                                : "give --key one of",
+              buffer_text(&known), count > NAMES_SHOWN ? ", ..." : "");
     cfs_buffer_free(&known);
     return CFS_INVALID;
 }
@@ -78,7 +82,9 @@ cfs_status importer_add_row(importer *self, uint64_t line, cfs_error *err)
 {
     cfs_bytes key;
     TRY(buffer_status(&self->puts, err));
-    TRY(row_key_build(&self->key, ++self->row_count, &key, err));
+    self->row_count++;
+    TRY(self->is_declared ? declared_convert_row(self, &key, err)
+                          : row_key_build(&self->key, self->row_count, &key, err));
     self->has_cells |= self->puts.len > 0;
     self->summary->empty_rows += self->puts.len == 0;
     return cfs_load_add(self->load, key, BUFFER_ITEMS(&self->puts, cfs_op),
@@ -119,26 +125,28 @@ static cfs_status import_cells(importer *self, cfs_error *err)
 }
 
 /* The table's only family; else f, if the table has or takes it. */
-static cfs_status choose_family(importer *self, cfs_error *err)
+static void choose_family(importer *self, const cfs_schema *schema)
 {
-    if (self->options->family) {
-        self->family = bytes_of(self->options->family);
-        return names_check_family(self->family, err);
-    }
-    cfs_schema *schema;
-    cfs_status status = cfs_describe(self->store, self->options->table, &schema, err);
-    self->family = BYTES("f");
-    if (status != CFS_OK)
-        return status == CFS_NOT_FOUND ? CFS_OK : status;
-    bool takes_f = schema->table.open;
-    for (size_t i = 0; i < schema->family_count; i++)
-        takes_f |= strcmp(schema->families[i].name, "f") == 0;
     if (schema->family_count == 1)
         self->family = arena_copy(&self->memory, bytes_of(schema->families[0].name));
-    else if (!takes_f)
+    else if (!schema->table.open && !cfs_find_family(schema, self->family))
         self->family.len = 0;
+}
+
+static cfs_status study_table(importer *self, cfs_error *err)
+{
+    const char *family = self->options->family;
+    self->family = bytes_of(family ? family : "f");
+    TRY(names_check_family(self->family, err));
+    cfs_schema *schema;
+    cfs_status status = cfs_describe(self->store, self->options->table, &schema, err);
+    if (status != CFS_OK)
+        return status == CFS_NOT_FOUND ? CFS_OK : status;
+    if (!family)
+        choose_family(self, schema);
+    status = declared_start(self, schema->properties, err);
     free(schema);
-    return self->memory.failed ? fail_no_memory(err) : CFS_OK;
+    return self->memory.failed ? fail_no_memory(err) : status;
 }
 
 /* Comes before any wait for input, as it fixes the time of the cells. */
@@ -160,7 +168,7 @@ static cfs_status run(importer *self, cfs_error *err)
 {
     const import_options *options = self->options;
     TRY(input_open(&self->text, options, err));
-    TRY(choose_family(self, err));
+    TRY(study_table(self, err));
     if (options->key)
         TRY(row_key_parse(&self->key, options->key, options->key_separator, err));
     TRY(start_load(self, err));
@@ -175,15 +183,16 @@ static cfs_status run(importer *self, cfs_error *err)
                                    ? "has keys but no values, so --replace would leave no row"
                                    : "has no rows, so --replace would leave none",
                                err);
-    if (row_key_part_count(&self->key))
+    if (self->is_declared)
+        self->summary->key = text_show(BYTES("its declared key"));
+    else if (row_key_part_count(&self->key))
         self->summary->key =
             text_show(options->key ? bytes_of(options->key) : row_key_part(&self->key, 0)->column);
     cfs_status status = cfs_load_commit(self->load, &self->summary->loaded, err);
     if (status == CFS_EXISTS) {
         cfs_error repeated = *err;
-        return fail(err, CFS_INVALID,
-                    "%s; choose another --key, or let the last one win with --last-wins",
-                    repeated.message);
+        return fail(err, CFS_INVALID, "%s; %slet the last one win with --last-wins",
+                    repeated.message, self->is_declared ? "" : "choose another --key, or ");
     }
     return status;
 }
@@ -198,6 +207,7 @@ cfs_status import_run(cfs_store *store, const import_options *options, import_su
     input_close(&self.text);
     row_key_free(&self.key);
     cfs_buffer_free(&self.puts);
+    declaration_free(&self.declared);
     arena_free(&self.memory);
     return status;
 }

@@ -163,7 +163,7 @@ static cfs_status place_key(csv_import *self, cfs_error *err)
         part->field =
             part->is_row_number ? 0 : importer_match_name(part->column, names, name_count(self));
         if (part->field == SIZE_MAX)
-            return importer_refuse_key(part->column, names, name_count(self), err);
+            return importer_refuse_key(self->base, part->column, names, name_count(self), err);
     }
     return CFS_OK;
 }

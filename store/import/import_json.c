@@ -4,15 +4,9 @@
 #include "store/base/text.h"
 #include "store/import/importer.h"
 #include "store/import/json_object.h"
+#include "store/model/value.h"
 #include "store/query/json_format.h"
 #include "store/query/path_name.h"
-
-static int by_column(const void *a, const void *b)
-{
-    const cfs_op *left = a, *right = b;
-    int order = bytes_compare(left->family, right->family);
-    return order ? order : bytes_compare(left->qualifier, right->qualifier);
-}
 
 /* Sets *key_member to the member that is the key and no cell, or SIZE_MAX. */
 static cfs_status find_key(importer *self, const json_members *members, size_t *key_member,
@@ -26,7 +20,7 @@ static cfs_status find_key(importer *self, const json_members *members, size_t *
         key_part *part = row_key_part(&self->key, i);
         part->field = part->is_row_number ? 0 : importer_match_name(part->column, names, count);
         if (part->field == SIZE_MAX)
-            return importer_refuse_key(part->column, names, count, err);
+            return importer_refuse_key(self, part->column, names, count, err);
         part->value = BUFFER_ITEMS(&members->values, cfs_bytes)[part->field];
     }
     *key_member = row_key_is_plain(&self->key) ? row_key_part(&self->key, 0)->field : SIZE_MAX;
@@ -69,7 +63,7 @@ static cfs_status add_object(importer *self, json_members *members, cfs_bytes ob
                     {CFS_PUT, CFS_TEXT, column.family, column.qualifier, .value = values[i]});
     }
     if (self->puts.len)
-        qsort(self->puts.ptr, BUFFER_COUNT(&self->puts, cfs_op), sizeof(cfs_op), by_column);
+        qsort(self->puts.ptr, BUFFER_COUNT(&self->puts, cfs_op), sizeof(cfs_op), order_ops);
     return members->memory.failed ? fail_no_memory(err) : importer_add_row(self, line, err);
 }
 

@@ -5,6 +5,7 @@
 #include "store/base/arena.h"
 #include "store/import/input.h"
 #include "store/import/row_key.h"
+#include "store/typed/declaration.h"
 
 typedef struct {
     cfs_store *store;
@@ -15,6 +16,11 @@ typedef struct {
     cfs_bytes family; /* For names that have none; empty if the table leaves a choice. */
     uint64_t row_count;
     bool has_cells;
+
+    bool is_declared;
+    declaration declared;
+    short_text *rooms; /* These two go by a put's place in the row: for its value, */
+    size_t *types;     /* and its declared column in the last row. */
 
     cfs_load *load;
     cfs_buffer puts; /* Of cfs_op: the row being read. */
@@ -30,8 +36,8 @@ cfs_status importer_column(const importer *self, cfs_bytes name, bool is_exporte
                            cfs_error *err);
 /* Which of the names --key means by `wanted`: SIZE_MAX if none, or if several fit alike. */
 size_t importer_match_name(cfs_bytes wanted, const cfs_bytes *names, size_t count);
-cfs_status importer_refuse_key(cfs_bytes wanted, const cfs_bytes *names, size_t count,
-                               cfs_error *err);
+cfs_status importer_refuse_key(const importer *self, cfs_bytes wanted, const cfs_bytes *names,
+                               size_t count, cfs_error *err);
 /* Loads `puts` under the key that the parts' values make. */
 cfs_status importer_add_row(importer *self, uint64_t line, cfs_error *err);
 /* Puts "line N: " before a failure's message. */

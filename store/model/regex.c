@@ -145,7 +145,8 @@ static struct regex_workspace *need_workspace(match_scratch *scratch)
     return work && work->data && work->context ? work : NULL;
 }
 
-static int match_patiently(const regex *self, cfs_bytes subject, struct regex_workspace *work)
+static int match_patiently(const regex *self, cfs_bytes subject, size_t start,
+                           struct regex_workspace *work)
 {
     if (!work->stack) {
         work->stack = pcre2_jit_stack_create(32 << 10, MAX_STACK_BYTES, NULL);
@@ -155,14 +156,36 @@ static int match_patiently(const regex *self, cfs_bytes subject, struct regex_wo
     }
     work->deadline_us = delay_clock_us() + PATIENT_SECONDS * 1000000L;
     pcre2_set_match_limit(work->context, UINT32_MAX);
-    return pcre2_match(self->patient, subject.ptr, subject.len, 0, PCRE2_NO_UTF_CHECK, work->data,
-                       work->context);
+    return pcre2_match(self->patient, subject.ptr, subject.len, start, PCRE2_NO_UTF_CHECK,
+                       work->data, work->context);
+}
+
+cfs_status regex_match_again(const regex *self, size_t start, match_scratch *scratch, bool *matches,
+                             cfs_error *err)
+{
+    struct regex_workspace *work = scratch->workspace;
+    cfs_bytes subject = work->subject;
+    int outcome = PCRE2_ERROR_MATCHLIMIT;
+    if (subject.len <= QUICK_SUBJECT_BYTES) {
+        pcre2_set_match_limit(work->context, QUICK_STEPS);
+        outcome = pcre2_match(self->quick, subject.ptr, subject.len, start, PCRE2_NO_UTF_CHECK,
+                              work->data, work->context);
+    }
+    if (outcome < PCRE2_ERROR_NOMATCH)
+        outcome = match_patiently(self, subject, start, work);
+    *matches = outcome >= 0;
+    work->group_count = outcome == 0 ? REGEX_MAX_GROUPS : (size_t)MAX(outcome, 0);
+    if (outcome >= PCRE2_ERROR_NOMATCH)
+        return CFS_OK;
+    return fail(err, CFS_INVALID,
+                "the regular expression '%s' needs over %d seconds or too much memory for '%s'; "
+                "simplify it, and avoid nested repeats",
+                self->shown.text, PATIENT_SECONDS, SHOWN(subject));
 }
 
 cfs_status regex_match(const regex *self, cfs_bytes subject, match_scratch *scratch, bool *matches,
                        cfs_error *err)
 {
-    cfs_bytes original = subject;
     if (subject.len == 0 || (!is_ascii(subject) &&
                              (self->hides_case || self->reads_latin1 || !text_is_utf8(subject)))) {
         transcode(subject, self->reads_latin1, self->hides_case, &scratch->text);
@@ -172,23 +195,13 @@ cfs_status regex_match(const regex *self, cfs_bytes subject, match_scratch *scra
     if (!work || scratch->text.failed)
         return fail_no_memory(err);
 
-    int outcome = PCRE2_ERROR_MATCHLIMIT;
-    if (subject.len <= QUICK_SUBJECT_BYTES) {
-        pcre2_set_match_limit(work->context, QUICK_STEPS);
-        outcome = pcre2_match(self->quick, subject.ptr, subject.len, 0, PCRE2_NO_UTF_CHECK,
-                              work->data, work->context);
-    }
-    if (outcome < PCRE2_ERROR_NOMATCH)
-        outcome = match_patiently(self, subject, work);
-    *matches = outcome >= 0;
     work->subject = subject;
-    work->group_count = outcome == 0 ? REGEX_MAX_GROUPS : (size_t)MAX(outcome, 0);
-    if (outcome >= PCRE2_ERROR_NOMATCH)
-        return CFS_OK;
-    return fail(err, CFS_INVALID,
-                "the regular expression '%s' needs over %d seconds or too much memory for '%s'; "
-                "simplify it, and avoid nested repeats",
-                self->shown.text, PATIENT_SECONDS, SHOWN(original));
+    return regex_match_again(self, 0, scratch, matches, err);
+}
+
+cfs_bytes regex_subject(const match_scratch *scratch)
+{
+    return scratch->workspace->subject;
 }
 
 cfs_bytes regex_group(const match_scratch *scratch, size_t number, size_t *offset)

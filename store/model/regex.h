@@ -35,6 +35,11 @@ void regex_free(regex *self); /* Accepts NULL. */
 /* CFS_INVALID if it takes too long to tell. */
 cfs_status regex_match(const regex *self, cfs_bytes subject, match_scratch *scratch, bool *matches,
                        cfs_error *err);
+/* The last subject as it was matched, which is UTF-8. Offsets are into this. */
+cfs_bytes regex_subject(const match_scratch *scratch);
+/* Matches that again, from the start of one of its characters. */
+cfs_status regex_match_again(const regex *self, size_t start, match_scratch *scratch, bool *matches,
+                             cfs_error *err);
 /* What a group took in the last match, from the subject or the scratch; NULL if nothing.
  * Group 0 is the whole match. */
 cfs_bytes regex_group(const match_scratch *scratch, size_t number, size_t *offset);

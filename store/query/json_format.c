@@ -22,7 +22,7 @@ static void add_base64(cfs_buffer *out, cfs_bytes bytes)
     buffer_add_text(out, "\"}");
 }
 
-static void add_value(cfs_buffer *out, cfs_bytes bytes)
+void json_format_text(cfs_buffer *out, cfs_bytes bytes)
 {
     uint8_t all = 0;
     bool needs_escape = false;
@@ -63,7 +63,7 @@ bool json_format_escapes_name(cfs_bytes name)
 void json_format_row_start(cfs_buffer *out, cfs_bytes row)
 {
     buffer_add_text(out, "{\"row\":");
-    add_value(out, row);
+    json_format_text(out, row);
 }
 
 void json_format_cell(cfs_buffer *out, const cfs_cell *cell, cfs_buffer *scratch)
@@ -79,9 +79,9 @@ void json_format_cell(cfs_buffer *out, const cfs_cell *cell, cfs_buffer *scratch
     }
     out->failed |= scratch->failed;
     buffer_add_byte(out, ',');
-    add_value(out, bytes_from(buffer_bytes(scratch), start));
+    json_format_text(out, bytes_from(buffer_bytes(scratch), start));
     buffer_add_byte(out, ':');
-    add_value(out, cell->value);
+    json_format_text(out, cell->value);
 }
 
 void json_format_row_end(cfs_buffer *out)

@@ -22,14 +22,14 @@ static bool take_digits(cfs_bytes *text, size_t count, int *out)
     return count == 0;
 }
 
-/* Whole milliseconds of an optional fraction of a second. */
+/* Whole microseconds of an optional fraction of a second. */
 static int take_fraction(cfs_bytes *text)
 {
-    int ms = 0, digit;
+    int us = 0, digit;
     if (take(text, ".,"))
-        for (int weight = 100; take_digits(text, 1, &digit); weight /= 10)
-            ms += digit * weight;
-    return ms;
+        for (int weight = 100000; take_digits(text, 1, &digit); weight /= 10)
+            us += digit * weight;
+    return us;
 }
 
 static bool take_zone(cfs_bytes *text, int *east_seconds)
@@ -42,7 +42,7 @@ static bool take_zone(cfs_bytes *text, int *east_seconds)
     return hours < 24 && minutes < 60 && text->len == 0;
 }
 
-static bool parse_iso(cfs_bytes text, int64_t *ms)
+bool moment_parse_iso(cfs_bytes text, bool is_local, int64_t *us)
 {
     struct tm given = {.tm_isdst = -1};
     int fraction = 0, east_seconds = 0;
@@ -69,7 +69,16 @@ static bool parse_iso(cfs_bytes text, int64_t *ms)
     if (normal.tm_mon != given.tm_mon || normal.tm_mday != given.tm_mday ||
         normal.tm_hour != given.tm_hour || normal.tm_min != given.tm_min)
         return false;
-    *ms = (has_zone ? utc - east_seconds : mktime(&given)) * 1000 + fraction;
+    *us = (has_zone || !is_local ? utc - east_seconds : mktime(&given)) * 1000000 + fraction;
+    return true;
+}
+
+static bool parse_iso(cfs_bytes text, int64_t *ms)
+{
+    int64_t us;
+    if (!moment_parse_iso(text, true, &us) || us < 0)
+        return false;
+    *ms = us / 1000;
     return true;
 }
 
@@ -79,7 +88,7 @@ static bool parse_seconds(cfs_bytes text, int64_t *ms)
     while (digits < text.len && isdigit(text.ptr[digits]))
         digits++;
     cfs_bytes rest = bytes_from(text, digits);
-    int fraction = take_fraction(&rest);
+    int fraction = take_fraction(&rest) / 1000;
     return rest.len == 0 && text_to_integer(bytes_first(text, digits), ms) &&
            !__builtin_mul_overflow(*ms, 1000, ms) && !__builtin_add_overflow(*ms, fraction, ms);
 }

@@ -13,6 +13,14 @@ bool write_batch_is_in_row(const write_batch *self, cfs_bytes row)
     return self->mutations.len && bytes_equal(last_mutation(self)->row, row);
 }
 
+void write_batch_forget_row(write_batch *self, cfs_bytes row)
+{
+    if (write_batch_is_in_row(self, row)) {
+        self->ops.len -= last_mutation(self)->op_count * sizeof(cfs_op);
+        self->mutations.len -= sizeof(cfs_mutation);
+    }
+}
+
 cfs_status write_batch_add(write_batch *self, cfs_bytes row, const cfs_op *op, cfs_error *err)
 {
     if (!write_batch_is_in_row(self, row))

@@ -14,6 +14,8 @@ typedef struct {
 } write_batch;
 
 bool write_batch_is_in_row(const write_batch *self, cfs_bytes row);
+/* Drops the last ops, if they are for that row. */
+void write_batch_forget_row(write_batch *self, cfs_bytes row);
 /* Copies the row key, and borrows what the op points to. */
 cfs_status write_batch_add(write_batch *self, cfs_bytes row, const cfs_op *op, cfs_error *err);
 /* Applies all or none, and leaves the batch empty. */

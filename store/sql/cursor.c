@@ -1,0 +1,207 @@
+#include "store/sql/cursor.h"
+
+#include <stdlib.h>
+
+#include "store/typed/key.h"
+
+static int order_columns(const void *a, const void *b)
+{
+    const cfs_column *left = a, *right = b;
+    int order = bytes_compare(left->family, right->family);
+    return order ? order : bytes_compare(left->qualifier, right->qualifier);
+}
+
+static size_t slot_count(const cursor *self)
+{
+    return BUFFER_COUNT(&self->slots, cursor_slot);
+}
+
+static cursor_slot *slot_at(const cursor *self, size_t index)
+{
+    return &BUFFER_ITEMS(&self->slots, cursor_slot)[index];
+}
+
+static size_t find_slot(const cursor *self, const cfs_column *column)
+{
+    return COUNT_WHILE(slot_count(self), i, order_columns(slot_at(self, i), column) < 0);
+}
+
+/* A tested column is read too, so that each row that passes has a cell to show. */
+static bool is_read(const scan_plan *plan, size_t field)
+{
+    bool is_tested = false;
+    for (size_t i = 0; i < plan->term_count; i++)
+        is_tested |= plan->terms[i].field == field;
+    return (is_tested || plan_uses_field(plan, field)) &&
+           table_field_at(plan->table, field)->column.cell.family.len;
+}
+
+static cfs_status arrange_slots(cursor *self, const scan_plan *plan, cfs_error *err)
+{
+    const sql_table *table = plan->table;
+    self->slots.len = self->columns.len = self->slot_of_field.len = 0;
+    for (size_t i = FIRST_FIELD; i < table_field_count(table); i++)
+        if (is_read(plan, i))
+            BUFFER_PUSH(&self->columns, cfs_column, table_field_at(table, i)->column.cell);
+    cfs_column *columns = BUFFER_ITEMS(&self->columns, cfs_column);
+    size_t count = BUFFER_COUNT(&self->columns, cfs_column), kept = 0;
+    if (count)
+        qsort(columns, count, sizeof *columns, order_columns);
+    for (size_t i = 0; i < count; i++) {
+        if (kept == 0 || order_columns(&columns[kept - 1], &columns[i]) != 0) {
+            columns[kept++] = columns[i];
+            BUFFER_PUSH(&self->slots, cursor_slot, {.column = columns[i]});
+        }
+    }
+    self->columns.len = kept * sizeof *columns;
+    for (size_t i = 0; i < table_field_count(table); i++)
+        BUFFER_PUSH(&self->slot_of_field, size_t,
+                    find_slot(self, &table_field_at(table, i)->column.cell));
+    if (self->slots.failed || self->columns.failed || self->slot_of_field.failed)
+        return fail_no_memory(err);
+    self->plan = plan;
+    return CFS_OK;
+}
+
+static void close_scans(cursor *self)
+{
+    cfs_scan_close(self->cells);
+    cfs_scan_close(self->rows);
+    self->cells = self->rows = NULL;
+    self->has_next = false;
+}
+
+static cfs_status read_cell(cursor *self, cfs_error *err)
+{
+    cfs_status status = cfs_scan_next(self->cells, &self->next, err);
+    self->has_next = status == CFS_OK;
+    return ok_at_end(status);
+}
+
+static cfs_status open_scans(cursor *self, cfs_error *err)
+{
+    sql_table *table = self->plan->table;
+    cfs_query *query = &self->bound.query;
+    bool knows_width = table->is_declared || table->knows_all_columns;
+    bool reads_all = query->row.len || query->search.len ||
+                     (knows_width && 2 * slot_count(self) > table->cell_count);
+    query->rows_only = query->keys_only = slot_count(self) == 0;
+    if (slot_count(self) && !query->predicate_count && !reads_all) {
+        self->rows_query = *query;
+        self->rows_query.rows_only = self->rows_query.keys_only = true;
+        TRY(table_scan(table, &self->rows_query, &self->rows, err));
+    }
+    if (query->predicate_count || self->rows) {
+        query->columns = BUFFER_ITEMS(&self->columns, cfs_column);
+        query->column_count = slot_count(self);
+    }
+    TRY(table_scan(table, query, &self->cells, err));
+    return read_cell(self, err);
+}
+
+cfs_status cursor_start(cursor *self, const scan_plan *plan, sqlite3_value **operands,
+                        cfs_error *err)
+{
+    close_scans(self);
+    self->is_at_end = true;
+    if (plan != self->plan)
+        TRY(arrange_slots(self, plan, err));
+    cfs_status status = plan_bind(plan, operands, &self->bound, err);
+    if (status != CFS_OK)
+        return ok_at_end(status);
+    TRY(open_scans(self, err));
+    return cursor_next(self, err);
+}
+
+static cfs_status read_cells_of_row(cursor *self, cfs_error *err)
+{
+    size_t at = 0, count = slot_count(self);
+    const cfs_cell *cell = &self->next;
+    do {
+        cfs_column column = {cell->family, cell->qualifier, false};
+        int order = 1;
+        while (at < count && (order = order_columns(slot_at(self, at), &column)) < 0)
+            at++;
+        if (order == 0) {
+            cursor_slot *slot = slot_at(self, at++);
+            slot->seen_in_row = self->row_number;
+            slot->start = self->row.len;
+            slot->len = cell->value.len;
+            slot->is_line = cell->tags.newline;
+            buffer_add(&self->row, cell->value);
+        }
+        TRY(read_cell(self, err));
+    } while (self->has_next && !cell->starts_row);
+    return CFS_OK;
+}
+
+cfs_status cursor_next(cursor *self, cfs_error *err)
+{
+    cfs_cell first;
+    cfs_status status = self->rows       ? cfs_scan_next(self->rows, &first, err)
+                        : self->has_next ? CFS_OK
+                                         : CFS_END;
+    self->is_at_end = status != CFS_OK;
+    if (self->is_at_end)
+        return ok_at_end(status);
+    buffer_set(&self->row, self->rows ? first.row : self->next.row);
+    self->key_len = self->row.len;
+    self->row_number++;
+    self->has_parts = false;
+    if (self->bound.query.search.len)
+        self->score = cfs_scan_score(self->cells);
+    if (!self->rows || (self->has_next && bytes_equal(first.row, self->next.row)))
+        TRY(read_cells_of_row(self, err));
+    return buffer_status(&self->row, err);
+}
+
+static cfs_status give_hidden(const cursor *self, size_t field, cfs_bytes key,
+                              sqlite3_context *result, cfs_error *err)
+{
+    if (field == FIELD_ROW_KEY)
+        session_give_text(result, key);
+    else if (self->bound.query.search.len == 0)
+        return fail(err, CFS_INVALID,
+                    "a search is written WHERE table MATCH 'words' [AND ...], and only then is "
+                    "there a _score; within the words, OR and NOT work");
+    else if (field == FIELD_SCORE)
+        sqlite3_result_double(result, self->score);
+    else
+        session_give_text(result, self->bound.query.search);
+    return CFS_OK;
+}
+
+cfs_status cursor_give(cursor *self, size_t field, sqlite3_context *result, cfs_error *err)
+{
+    const sql_table *table = self->plan->table;
+    const table_field *wanted = table_field_at(table, field);
+    cfs_bytes key = bytes_at(self->row.ptr, self->key_len);
+    if (field < FIRST_FIELD)
+        return give_hidden(self, field, key, result, err);
+    if (wanted->column.is_key) {
+        if (!self->has_parts &&
+            key_split(&table->declared, key, self->parts, &self->bound.scratch, err) != CFS_OK)
+            return fail_within(err, "table %s", table->name);
+        self->has_parts = true;
+        session_give_value(result, &wanted->column.type, &self->parts[wanted->key_part]);
+        return CFS_OK;
+    }
+    const cursor_slot *slot = slot_at(self, BUFFER_ITEMS(&self->slot_of_field, size_t)[field]);
+    if (slot->seen_in_row != self->row_number || (slot->len == 0 && table->is_declared))
+        return CFS_OK;
+    typed_value value;
+    TRY(table_read_cell(table, wanted, key, bytes_at(self->row.ptr + slot->start, slot->len),
+                        slot->is_line, &value, err));
+    session_give_value(result, &wanted->column.type, &value);
+    return CFS_OK;
+}
+
+void cursor_free(cursor *self)
+{
+    close_scans(self);
+    bound_plan_free(&self->bound);
+    cfs_buffer_free(&self->slots);
+    cfs_buffer_free(&self->columns);
+    cfs_buffer_free(&self->slot_of_field);
+    cfs_buffer_free(&self->row);
+}

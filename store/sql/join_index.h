@@ -1,0 +1,14 @@
+/* SQLite makes no index of its own on a virtual table, so a join on a plain column would read one
+ * table for each row of the other. From the second look-up, this keeps that column's rows by
+ * the hash of their value, until the statement ends. */
+#ifndef CFS_SQL_JOIN_INDEX_H
+#define CFS_SQL_JOIN_INDEX_H
+
+#include "store/sql/table.h"
+
+/* Appends ranges that hold each row where the field may equal `text`, or gives CFS_END if
+ * there is none. Appending no range means every row. */
+cfs_status join_index_find(sql_table *table, size_t field, cfs_bytes text, cfs_buffer *ranges,
+                           cfs_error *err);
+
+#endif

@@ -1,0 +1,46 @@
+/* The rows of one UPSERT, checked as they come and stored at the end: as one commit, or if they
+ * are many as a bulk load. */
+#ifndef CFS_SQL_ROW_WRITER_H
+#define CFS_SQL_ROW_WRITER_H
+
+#include "store/query/write_batch.h"
+#include "store/sql/table.h"
+
+/* Set `table`, and leave the rest zeroed. */
+typedef struct {
+    sql_table *table;
+    cfs_buffer targets; /* Of size_t: the field that each value goes to. */
+    cfs_buffer order;   /* Of size_t: the values that are cells, by column. */
+    size_t key_values[DECLARATION_MAX_KEY_PARTS];
+    short_text *rooms;
+    cfs_buffer key, ops; /* Of the last row. */
+
+    write_batch batch;
+
+    cfs_load_options load_options;
+    cfs_load *load;
+    int64_t row_count, rows_loaded;
+} row_writer;
+
+static inline size_t row_writer_width(const row_writer *self)
+{
+    return BUFFER_COUNT(&self->targets, size_t);
+}
+
+static inline const table_field *row_writer_field(const row_writer *self, size_t value)
+{
+    return table_field_at(self->table, BUFFER_ITEMS(&self->targets, size_t)[value]);
+}
+
+/* Call once `targets` is filled. */
+cfs_status row_writer_start(row_writer *self, bool needs_key, cfs_error *err);
+/* Makes `key` from a row's values. An empty value is NULL. */
+cfs_status row_writer_make_key(row_writer *self, const cfs_bytes *values, cfs_error *err);
+/* Makes `ops`, which borrow from the values. */
+cfs_status row_writer_make_ops(row_writer *self, const cfs_bytes *values, cfs_error *err);
+/* Both, and keeps the row. */
+cfs_status row_writer_add(row_writer *self, const cfs_bytes *values, cfs_error *err);
+cfs_status row_writer_commit(row_writer *self, cfs_error *err);
+void row_writer_free(row_writer *self);
+
+#endif

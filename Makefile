@@ -4,7 +4,7 @@
 # make lint    checks the formatting, and runs the analysers
 # make format  rewrites the C sources as lint wants them
 # make fuzz, soak   see docs/architecture.md
-# make bench-engine, bench-mount, bench-bulk, bench-scale, bench-server   see docs/performance.md
+# make bench-engine, bench-mount, bench-bulk, bench-scale, bench-shell, bench-server   see docs/performance.md
 
 BUILD ?= build
 GENERATED = build/generated
@@ -22,7 +22,7 @@ TEST_PACKAGES = $(LINT_PACKAGES) bats bats-assert bats-support sqlite3 jq vim-ti
 	unicode-data python3 perl procps git tmux
 BENCH_PACKAGES = $(BUILD_PACKAGES) librocksdb-dev
 
-LANGUAGE = -std=gnu11 -D_GNU_SOURCE -I. -I$(GENERATED) $(shell pkg-config --cflags fuse3 glib-2.0 2>/dev/null)
+LANGUAGE = -std=gnu11 -D_GNU_SOURCE -I. -I$(GENERATED) -iquote store $(shell pkg-config --cflags fuse3 glib-2.0 2>/dev/null)
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wno-unused-parameter
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread
 STORE_LIBS = -lsqlite3 -llz4 -lzstd -ljansson -lunistring -lpcre2-8 -lgmp -lmd -lz -lresolv -lprotobuf-c -lm
@@ -36,7 +36,7 @@ STORE_SOURCES := $(wildcard store/*.c store/*/*.c) $(MESSAGES).c
 PROGRAM_SOURCES := $(wildcard fs/*.c tools/*.c tools/*/*.c)
 SUPPORT_SOURCES := $(wildcard tests/support/*.c)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
-C_FILES := $(shell find fs store tools tests -name '*.[ch]')
+C_FILES := $(shell find fs store tools tests docs -name '*.[ch]')
 SHELL_FILES := .ci/run $(shell find tools tests -name '*.sh' -o -name '*.bash' -o -name '*.bats')
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 

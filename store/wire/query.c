@@ -1,5 +1,6 @@
 #include "store/wire/query.h"
 
+#include "store/model/filter.h"
 #include "store/model/names.h"
 #include "store/model/range.h"
 #include "store/wire/filter.h"
@@ -19,6 +20,12 @@ void wire_read_times(const Wire__TimeRange *times, cfs_query *query)
     query->until = query->has_until ? (int64_t)times->to - 1 : INT64_MAX;
 }
 
+bool wire_keeps_rows_whole(const cfs_query *query)
+{
+    return filter_has(query->filter, FILTERS_NEEDING_WHOLE_ROWS | FILTER_BIT(FILTER_PAGE) |
+                                         FILTER_BIT(FILTER_WHILE) | FILTER_BIT(FILTER_RANDOM_ROW));
+}
+
 static cfs_status read_columns(const Wire__Scan *scan, arena *memory, cfs_query *query,
                                cfs_error *err)
 {
@@ -30,6 +37,9 @@ static cfs_status read_columns(const Wire__Scan *scan, arena *memory, cfs_query 
     for (size_t i = 0; i < scan->n_columns; i++) {
         const Wire__Columns *named = scan->columns[i];
         TRY(names_check_visible(query->table, wire_bytes(named->family), err));
+        if (query->raw && named->n_qualifiers)
+            return fail(err, CFS_INVALID,
+                        "Cannot specify any column for a raw scan; name only families");
         for (size_t j = 0; j < MAX(named->n_qualifiers, 1); j++)
             *next++ =
                 (cfs_column){wire_bytes(named->family),
@@ -62,6 +72,7 @@ static cfs_status read_cells(const Wire__Scan *scan, arena *memory, wire_query *
     out->query.max_versions = scan->max_versions;
     out->family_offset = scan->family_offset;
     out->family_limit = scan->family_limit;
+    out->has_family_limit = scan->has_family_limit;
     wire_read_times(scan->times, &out->query);
     TRY(read_columns(scan, memory, &out->query, err));
     TRY(read_family_times(scan, memory, &out->query, err));
@@ -86,6 +97,7 @@ cfs_status wire_read_get(const Wire__Get *get, const char *table, arena *memory,
                        .filter = get->filter,
                        .times = get->times,
                        .max_versions = get->max_versions,
+                       .has_family_limit = get->has_family_limit,
                        .family_limit = get->family_limit,
                        .family_offset = get->family_offset,
                        .n_family_times = get->n_family_times,

@@ -8,7 +8,8 @@
  * free, also after a failure. */
 typedef struct {
     cfs_query query;
-    uint32_t family_offset, family_limit; /* In cells of a row; a limit of 0 is none. */
+    uint32_t family_offset, family_limit; /* In cells of a row. */
+    bool has_family_limit;
 } wire_query;
 
 cfs_status wire_read_get(const Wire__Get *get, const char *table, arena *memory, wire_query *out,
@@ -16,6 +17,9 @@ cfs_status wire_read_get(const Wire__Get *get, const char *table, arena *memory,
 /* Keeps to the rows of `region`, where one is given. */
 cfs_status wire_read_scan(const Wire__Scan *scan, const char *table, const cfs_range *region,
                           arena *memory, wire_query *out, cfs_error *err);
+
+/* As HBase's hasFilterRow(): no limit of size may cut such a query's rows. */
+bool wire_keeps_rows_whole(const cfs_query *query);
 
 /* `times` may be NULL. */
 void wire_read_times(const Wire__TimeRange *times, cfs_query *query);

@@ -52,3 +52,13 @@ assert_check() {
 @test "filters that skip rows work in reverse" {
     assert_check reversed 'fuzzy: [c-01, b-01, a-01]' 'open ranges: [c-01, a-01]'
 }
+
+@test "a counter does not wrap around" {
+    assert_check overflow 'one more: refused by name' 'afterwards: -9223372036854775808' \
+        'one more: refused by name' 'afterwards: 9223372036854775807'
+}
+
+@test "a limit of 0 gives no cells, and a filter of whole rows keeps them whole" {
+    assert_check limits '0 a family: [{}, []]' '1 a family: [r{f:a=1}, [r{f:a=1}]]' \
+        'pieces of a row: [3, 1, 1, 1, 1, 1, 1, 1]'
+}

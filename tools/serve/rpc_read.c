@@ -70,6 +70,7 @@ static cfs_status add_result(rpc_call *call, scanner *source, page *out, cfs_err
     size_t start = call->cells->len;
     uint32_t count = 0;
     bool is_partial = false;
+    bool may_cut = out->asked->takes_partials && !wire_keeps_rows_whole(&source->request.query);
     cfs_status status;
     do {
         TRY(add_cell(call, source, start, err));
@@ -77,7 +78,7 @@ static cfs_status add_result(rpc_call *call, scanner *source, page *out, cfs_err
         status = scanner_peek(source, err);
         is_partial = status == CFS_OK && !source->next.starts_row;
     } while (is_partial && count != source->batch &&
-             !(out->asked->takes_partials && call->cells->len >= source->max_bytes));
+             !(may_cut && call->cells->len >= source->max_bytes));
     BUFFER_PUSH(&out->counts, uint32_t, count);
     BUFFER_PUSH(&out->partials, protobuf_c_boolean, is_partial);
     out->rows += !is_partial;

@@ -27,7 +27,7 @@ static bool is_within_limits(scanner *self)
     self->family = self->next.family.ptr;
     uint64_t index = self->cells_in_family++;
     return index >= request->family_offset &&
-           (request->family_limit == 0 || index - request->family_offset < request->family_limit);
+           (!request->has_family_limit || index - request->family_offset < request->family_limit);
 }
 
 cfs_status scanner_peek(scanner *self, cfs_error *err)

@@ -18,7 +18,7 @@ import org.apache.hadoop.hbase.util.Bytes;
  * What is asked of cellfs alone: HBase, as the tests run it, lacks the aggregate service, words
  * its refusals otherwise, and has faults of its own. Prints as the tour does.
  *
- *   CellfsOnly HOST:PORT counter|aggregates|refusals|split|reversed
+ *   CellfsOnly HOST:PORT CHECK
  */
 public class CellfsOnly extends Topic {
     final String check;
@@ -42,6 +42,8 @@ public class CellfsOnly extends Topic {
             case "refusals" -> refusals(table);
             case "split" -> split(table);
             case "reversed" -> reversed(table);
+            case "overflow" -> overflow(table);
+            case "limits" -> limits(table);
             default -> throw new IllegalArgumentException(check);
         }
     }
@@ -91,7 +93,33 @@ public class CellfsOnly extends Topic {
             new MultiRowRangeFilter.RowRange("", true, "a-02", false), new MultiRowRangeFilter.RowRange("b-12", false, "", false)))));
     }
 
+    void limits(Table table) throws Exception {
+        table.put(put("r", "f:a=1", "f:b=2", "f:c=3"));
+        for (int limit : new int[] {0, 1})
+            show(limit + " a family", () -> List.of(table.get(get("r").setMaxResultsPerColumnFamily(limit)),
+                scan(table, new Scan().setMaxResultsPerColumnFamily(limit))));
+        Filter any = new PrefixFilter(b("r"));
+        show("pieces of a row", () -> {
+            List<Integer> pieces = new ArrayList<>();
+            for (Filter filter : List.of(any, new PageFilter(5), new SkipFilter(new KeyOnlyFilter()), new WhileMatchFilter(any), new RandomRowFilter(2),
+                    new DependentColumnFilter(F, b("a")), new SingleColumnValueExcludeFilter(F, b("a"), CompareOperator.EQUAL, b("1")),
+                    new FilterList(any, new PageFilter(5))))
+                pieces.add(scan(table, new Scan().setFilter(filter).setMaxResultSize(1).setAllowPartialResults(true)).size());
+            return pieces;
+        });
+    }
+
     // Refusals
+
+    /** HBase wraps around. */
+    void overflow(Table table) throws Exception {
+        for (long end : new long[] {Long.MIN_VALUE, Long.MAX_VALUE}) {
+            byte[] row = b("r" + end);
+            table.incrementColumnValue(row, F, Q, end);
+            refused("one more", "64-bit", () -> table.incrementColumnValue(row, F, Q, Long.signum(end)));
+            show("afterwards", () -> table.incrementColumnValue(row, F, Q, 0));
+        }
+    }
 
     public static class HomeMadeFilter extends FilterBase {
         @Override public byte[] toByteArray() { return new byte[0]; }

@@ -95,7 +95,7 @@ class Writes extends Topic {
 
     void counters() throws Exception {
         byte[] row = b("counters");
-        for (long amount : new long[] {5, -7, 0, Long.MIN_VALUE})
+        for (long amount : new long[] {5, -7, 0})
             show("increment by " + amount, () -> table.incrementColumnValue(row, F, Q, amount));
         show("several columns", () -> table.increment(increment("counters", "b", 2).addColumn(F, b("a"), 1).addColumn(G, Q, 3)));
         show("increment without a result", () -> formatChanged(table.increment(increment("counters", "a", 1).setReturnResults(false))));

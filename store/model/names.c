@@ -41,6 +41,41 @@ static bool is_word(cfs_bytes name, const char *punctuation)
     return true;
 }
 
+/* Java judges each half of a surrogate pair alone, and Java 17 lacks the letters of Unicode 14. */
+static bool is_letter_to_java(ucs4_t letter)
+{
+    static const struct {
+        ucs4_t first, last;
+    } unknown[] = {{0x0870, 0x088E}, {0x08B5, 0x08B5}, {0x08C8, 0x08C9}, {0x0C5D, 0x0C5D},
+                   {0x0CDD, 0x0CDD}, {0x170D, 0x170D}, {0x171F, 0x171F}, {0x1ACC, 0x1ACE},
+                   {0x1B4C, 0x1B4C}, {0x2C2F, 0x2C2F}, {0x2C5F, 0x2C5F}, {0x9FFD, 0x9FFF},
+                   {0xA7C0, 0xA7C1}, {0xA7D0, 0xA7D9}, {0xA7F2, 0xA7F4}, {0x10000, 0x10FFFF}};
+    for (size_t i = 0; i < COUNT_OF(unknown) && unknown[i].first <= letter; i++)
+        if (letter <= unknown[i].last)
+            return false;
+    return true;
+}
+
+/* Of a word. One name that HBase's Java client rejects fails its whole listing. */
+static cfs_status check_for_java(cfs_bytes name, const char *what, cfs_error *err)
+{
+    if (bytes_equal(name, BYTES("zookeeper")))
+        return fail(err, CFS_INVALID,
+                    "'zookeeper' cannot name a %s: HBase's Java client reserves it; choose "
+                    "another name",
+                    what);
+    for (cfs_bytes rest = name; rest.len;) {
+        ucs4_t letter;
+        rest = bytes_from(rest, (size_t)u8_mbtouc(&letter, rest.ptr, rest.len));
+        if (!is_letter_to_java(letter))
+            return fail(err, CFS_INVALID,
+                        "'%s' cannot name a %s: HBase's Java client takes U+%04" PRIX32
+                        " for no letter; leave it out",
+                        SHOWN(name), what, letter);
+    }
+    return CFS_OK;
+}
+
 cfs_status names_check_namespace(cfs_bytes name, cfs_error *err)
 {
     if (!is_word(name, "_"))
@@ -50,13 +85,13 @@ cfs_status names_check_namespace(cfs_bytes name, cfs_error *err)
     if (bytes_equal(name, BYTES(SYSTEM_NAMESPACE)))
         return fail(err, CFS_INVALID,
                     "the namespace 'hbase' is reserved for system tables; choose another name");
-    return CFS_OK;
+    return check_for_java(name, "namespace", err);
 }
 
 cfs_status names_check_table(table_name table, cfs_error *err)
 {
     if (is_word(table.name, "_.-") && table.name.ptr[0] != '.' && table.name.ptr[0] != '-')
-        return CFS_OK;
+        return check_for_java(table.name, "table", err);
     return fail(err, CFS_INVALID,
                 "'%s' cannot name a table; use 1 to %d bytes of letters, digits, _ . and -, not "
                 "starting with . or -",
@@ -65,6 +100,10 @@ cfs_status names_check_table(table_name table, cfs_error *err)
 
 cfs_status names_check_family(cfs_bytes name, cfs_error *err)
 {
+    if (bytes_equal(name, BYTES("recovered.edits")))
+        return fail(err, CFS_INVALID,
+                    "'recovered.edits' cannot name a family: HBase's Java client reserves it; "
+                    "choose another name");
     bool legal = text_is_line(name) && name.len <= CFS_MAX_FAMILY_NAME && name.ptr[0] != '.';
     for (size_t i = 0; legal && i < name.len; i++)
         legal = !strchr(":/\\\t", name.ptr[i]);

@@ -62,3 +62,18 @@ assert_check() {
     assert_check limits '0 a family: [{}, []]' '1 a family: [r{f:a=1}, [r{f:a=1}]]' \
         'pieces of a row: [3, 1, 1, 1, 1, 1, 1, 1]'
 }
+
+@test "a name that would fail Java's listings is refused, with the cause" {
+    mount_store
+    local name
+    for name in {default/,}{zookeeper,$'\xF0\xA0\x80\x80',$'a\xEA\x9F\x80'}; do
+        run mkdir "$MNT/$name"
+        assert_failure
+        assert_last_error 'cannot name a' 'Java client'
+    done
+    mkdir -p "$MNT"/default/{Zookeeper,$'\xE8\xA1\xA8',hbase} "$R"
+    run cp /etc/passwd "$R/recovered.edits:q"
+    assert_failure
+    assert_last_error 'cannot name a family' 'Java client'
+    assert_check names 'tables: 5 of 5'
+}

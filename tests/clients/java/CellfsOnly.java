@@ -44,6 +44,7 @@ public class CellfsOnly extends Topic {
             case "reversed" -> reversed(table);
             case "overflow" -> overflow(table);
             case "limits" -> limits(table);
+            case "names" -> show("tables", () -> admin.listTableDescriptors().size() + " of " + admin.listTableNames().length);
             default -> throw new IllegalArgumentException(check);
         }
     }

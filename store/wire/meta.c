@@ -11,23 +11,50 @@
 
 /* Old, since one client ends its time range at its own clock. */
 enum { TIMESTAMP = 1 };
+enum { ROWS_PER_PAGE = 16 };
 
 /* A filter tells families apart by their address. */
 static const cfs_bytes info = BYTES("info"), table_family = BYTES("table");
 
+/* A row before it has its key and cells. Naming a region costs far more than listing it. */
 typedef struct {
-    cfs_store *store;
-    const cfs_query *query;
+    const char *table;
+    bool is_enabled, is_region; /* Else it is the table's own row. */
+    uint64_t id;
     cfs_range rows;
-    cfs_bytes server;
-    cfs_buffer cells, regions, packed;
-    arena memory;
-} builder;
+} draft;
 
 typedef struct {
     cfs_bytes table, start, id;
     int commas;
 } meta_key;
+
+/* It drafts every row when it is opened, and makes their cells a page at a time. */
+typedef struct {
+    cfs_scan base;
+    cfs_query query; /* Without its limit of rows. */
+    uint64_t rows_left;
+    cfs_range rows;
+    meta_key low, high; /* Of `rows`. */
+    cfs_bytes server;
+    arena memory;
+    cfs_buffer drafts; /* In ascending order. */
+    size_t drafts_taken;
+    cfs_scan *page;
+} meta_scan;
+
+/* Lists one table's regions. */
+typedef struct {
+    meta_scan *scan;
+    draft table;
+    size_t max_start;
+    const cfs_bytes *low, *high; /* The starts that may be wanted; NULL is open. */
+} surveyor;
+
+typedef struct {
+    cfs_buffer cells, packed;
+    arena memory;
+} builder;
 
 static meta_key split_key(cfs_bytes key)
 {
@@ -52,19 +79,76 @@ static int compare_keys(cfs_bytes left, cfs_bytes right)
     return order ? order : bytes_compare(a.id, b.id);
 }
 
-static bool is_wanted(const builder *self, cfs_bytes row)
+static bool is_wanted(const meta_scan *self, cfs_bytes row)
 {
-    if (self->query->row.len)
-        return bytes_equal(row, self->query->row);
+    if (self->query.row.len)
+        return bytes_equal(row, self->query.row);
     return compare_keys(self->rows.start, row) <= 0 &&
            (self->rows.stop.len == 0 || compare_keys(row, self->rows.stop) < 0);
 }
 
-static bool may_be_wanted(const builder *self, cfs_bytes table)
+static void draft_region(void *context, const cfs_region *region)
 {
-    return bytes_compare(split_key(self->rows.start).table, table) <= 0 &&
-           (self->rows.stop.len == 0 ||
-            bytes_compare(table, split_key(self->rows.stop).table) <= 0);
+    const surveyor *self = context;
+    cfs_bytes start = bytes_first(region->start, MIN(region->start.len, self->max_start));
+    if ((self->high && bytes_compare(start, *self->high) > 0) ||
+        (self->low && bytes_compare(start, *self->low) < 0))
+        return;
+    arena *memory = &self->scan->memory;
+    BUFFER_PUSH(&self->scan->drafts, draft,
+                {self->table.table,
+                 self->table.is_enabled,
+                 true,
+                 region->id,
+                 {arena_copy(memory, region->start), arena_copy(memory, region->stop)}});
+}
+
+static cfs_status draft_table(meta_scan *self, cfs_store *store, cfs_bytes table, cfs_error *err)
+{
+    const char *name = (const char *)table.ptr;
+    cfs_schema *schema;
+    TRY(cfs_describe(store, name, &schema, err));
+    surveyor survey = {self,
+                       {name, .is_enabled = schema->table.enabled},
+                       region_max_start(name),
+                       bytes_equal(table, self->low.table) ? &self->low.start : NULL,
+                       bytes_equal(table, self->high.table) ? &self->high.start : NULL};
+    free(schema);
+    BUFFER_PUSH(&self->drafts, draft, survey.table);
+    return cfs_regions(store, name, draft_region, &survey, err);
+}
+
+/* Whether listing_tables could give this very name. */
+static bool is_listable(cfs_bytes table)
+{
+    const char *name = (const char *)table.ptr;
+    cfs_error ignored;
+    return strlen(name) == table.len && names_shorten_table(name) == name &&
+           names_check_namespace(names_split_table(name).space, &ignored) == CFS_OK;
+}
+
+static cfs_status draft_tables(meta_scan *self, cfs_store *store, cfs_error *err)
+{
+    cfs_buffer tables = {0};
+    cfs_bytes first = arena_copy(&self->memory, self->low.table);
+    cfs_status status = CFS_OK;
+    if (bytes_equal(first, self->high.table) && first.len && is_listable(first))
+        BUFFER_PUSH(&tables, cfs_bytes, first);
+    else
+        status = listing_tables(store, NULL, NULL, &self->memory, &tables, err);
+    size_t count = BUFFER_COUNT(&tables, cfs_bytes);
+    if (count)
+        qsort(tables.ptr, count, sizeof(cfs_bytes), order_bytes);
+    for (size_t i = 0; i < count && status == CFS_OK; i++) {
+        cfs_bytes table = BUFFER_ITEMS(&tables, cfs_bytes)[i];
+        if (bytes_compare(first, table) <= 0 &&
+            (self->rows.stop.len == 0 || bytes_compare(table, self->high.table) <= 0))
+            status = draft_table(self, store, table, err);
+        status = status == CFS_NOT_FOUND ? CFS_OK : status; /* It was dropped meanwhile. */
+    }
+    bool is_whole = !tables.failed && !self->drafts.failed && !self->memory.failed;
+    cfs_buffer_free(&tables);
+    return is_whole ? status : fail_no_memory(err);
 }
 
 static void add_cell(builder *self, cfs_bytes row, cfs_bytes family, const char *qualifier,
@@ -78,57 +162,77 @@ static void add_cell(builder *self, cfs_bytes row, cfs_bytes family, const char 
                  .expires_at = CFS_UNLIMITED, .starts_row = starts_row, .starts_column = true});
 }
 
-static void add_region(builder *self, const named_region *region, bool is_enabled)
+static void add_region(builder *self, const meta_scan *scan, const draft *row)
 {
-    const Wire__RegionInfo *message = region_describe(region, &self->memory);
+    named_region region = region_identify(
+        row->table, &(cfs_region){.id = row->id, .start = row->rows.start, .stop = row->rows.stop},
+        &self->memory);
+    cfs_bytes key = region.name; /* Clients take the true name from info:regioninfo. */
+    if (key.len > CFS_MAX_KEY)
+        key = region_name(row->table, bytes_first(row->rows.start, region_max_start(row->table)),
+                          region.facts.id, &self->memory);
+    if (!is_wanted(scan, key))
+        return;
+    const Wire__RegionInfo *message = region_describe(&region, &self->memory);
     uint8_t start_code[sizeof(uint64_t)];
     store_big_u64(start_code, META_START_CODE);
 
     buffer_set(&self->packed, BYTES(META_MAGIC));
     if (message)
         wire_pack(message, &self->packed);
-    add_cell(self, region->name, info, "regioninfo", buffer_bytes(&self->packed));
-    add_cell(self, region->name, info, "server", self->server);
-    add_cell(self, region->name, info, "serverstartcode", bytes_at(start_code, sizeof start_code));
-    add_cell(self, region->name, info, "state", bytes_of(is_enabled ? "OPEN" : "CLOSED"));
+    add_cell(self, key, info, "regioninfo", buffer_bytes(&self->packed));
+    add_cell(self, key, info, "server", scan->server);
+    add_cell(self, key, info, "serverstartcode", bytes_at(start_code, sizeof start_code));
+    add_cell(self, key, info, "state", bytes_of(row->is_enabled ? "OPEN" : "CLOSED"));
 }
 
-static cfs_status add_table(builder *self, cfs_bytes table, cfs_error *err)
+/* CFS_END if no draft is left. A filter keeps state from row to row, so it gets one page. */
+static cfs_status turn_page(meta_scan *self, cfs_error *err)
 {
-    cfs_schema *schema;
-    TRY(cfs_describe(self->store, (const char *)table.ptr, &schema, err));
-    bool is_enabled = schema->table.enabled;
-    free(schema);
-    TRY(region_list(self->store, (const char *)table.ptr, &self->memory, &self->regions, err));
-    size_t count = BUFFER_COUNT(&self->regions, named_region);
-    for (size_t i = 0; i <= count; i++) {
-        size_t at = self->query->reverse ? count - i : i;
-        const named_region *region =
-            at ? &BUFFER_ITEMS(&self->regions, named_region)[at - 1] : NULL;
-        if (region && is_wanted(self, region->name))
-            add_region(self, region, is_enabled);
-        else if (!region && is_wanted(self, table))
-            add_cell(self, table, table_family, "state",
-                     is_enabled ? BYTES("\x08\x00") : BYTES("\x08\x01"));
+    size_t count = BUFFER_COUNT(&self->drafts, draft);
+    size_t end = self->query.filter ? count : MIN(count, self->drafts_taken + ROWS_PER_PAGE);
+    if (self->drafts_taken == count)
+        return CFS_END;
+    builder made = {0};
+    for (; self->drafts_taken < end; self->drafts_taken++) {
+        size_t at = self->query.reverse ? count - 1 - self->drafts_taken : self->drafts_taken;
+        const draft *row = &BUFFER_ITEMS(&self->drafts, draft)[at];
+        if (row->is_region)
+            add_region(&made, self, row);
+        else if (is_wanted(self, bytes_of(row->table)))
+            add_cell(&made, bytes_of(row->table), table_family, "state",
+                     row->is_enabled ? BYTES("\x08\x00") : BYTES("\x08\x01"));
     }
-    return buffer_status(&self->packed, err);
+    made.cells.failed |= made.packed.failed;
+    cfs_buffer_free(&made.packed);
+    cfs_scan_close(self->page);
+    self->page = NULL;
+    return array_scan_open(&self->query, &made.cells, &made.memory, &self->page, err);
 }
 
-static cfs_status add_tables(builder *self, cfs_error *err)
+static cfs_status next_cell(cfs_scan *base, cfs_cell *cell, cfs_error *err)
 {
-    cfs_buffer tables = {0};
-    cfs_status status = listing_tables(self->store, NULL, NULL, &self->memory, &tables, err);
-    size_t count = BUFFER_COUNT(&tables, cfs_bytes);
-    if (count)
-        qsort(tables.ptr, count, sizeof(cfs_bytes), order_bytes);
-    for (size_t i = 0; i < count && status == CFS_OK; i++) {
-        cfs_bytes table =
-            BUFFER_ITEMS(&tables, cfs_bytes)[self->query->reverse ? count - 1 - i : i];
-        status = may_be_wanted(self, table) ? add_table(self, table, err) : CFS_OK;
-        status = status == CFS_NOT_FOUND ? CFS_OK : status; /* It was dropped meanwhile. */
-    }
-    cfs_buffer_free(&tables);
-    return status;
+    meta_scan *self = (meta_scan *)base;
+    cfs_status status;
+    while ((status = self->page ? cfs_scan_next(self->page, cell, err) : CFS_END) == CFS_END)
+        TRY(turn_page(self, err));
+    if (status != CFS_OK || !cell->starts_row)
+        return status;
+    if (self->rows_left-- > 0)
+        return CFS_OK;
+    self->drafts_taken = BUFFER_COUNT(&self->drafts, draft);
+    cfs_scan_close(self->page);
+    self->page = NULL;
+    return CFS_END;
+}
+
+static void close_scan(cfs_scan *base)
+{
+    meta_scan *self = (meta_scan *)base;
+    cfs_scan_close(self->page);
+    cfs_buffer_free(&self->drafts);
+    arena_free(&self->memory);
+    free(self);
 }
 
 cfs_status meta_scan_open(cfs_store *store, const cfs_query *query, const char *server,
@@ -141,18 +245,25 @@ cfs_status meta_scan_open(cfs_store *store, const cfs_query *query, const char *
         if (!bytes_equal(query->columns[i].family, info) &&
             !bytes_equal(query->columns[i].family, table_family))
             return backend_no_family(META_TABLE, query->columns[i].family, err);
-    builder self = {store, query, .server = bytes_of(server)};
+    meta_scan *self = malloc(sizeof *self);
+    if (!self)
+        return fail_no_memory(err);
+    *self = (meta_scan){{.next = next_cell, .close = close_scan},
+                        *query,
+                        .rows_left = query->row_limit ? query->row_limit : UINT64_MAX};
+    self->query.row_limit = 0;
+    self->server = arena_copy(&self->memory, bytes_of(server));
     if (query->row.len)
-        self.rows = (cfs_range){query->row, query->row};
+        self->rows = (cfs_range){query->row, query->row};
     else if (query->range_count)
-        self.rows = query->ranges[0];
-    cfs_status status = add_tables(&self, err);
-    cfs_buffer_free(&self.regions);
-    cfs_buffer_free(&self.packed);
+        self->rows = query->ranges[0];
+    self->low = split_key(self->rows.start);
+    self->high = split_key(self->rows.stop);
+    cfs_status status = draft_tables(self, store, err);
     if (status == CFS_OK)
-        return array_scan_open(query, &self.cells, &self.memory, out, err);
-    cfs_buffer_free(&self.cells);
-    arena_free(&self.memory);
+        *out = &self->base;
+    else
+        close_scan(&self->base);
     return status;
 }
 

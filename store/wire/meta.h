@@ -6,7 +6,8 @@
  *                     info:serverstartcode   8 bytes
  *                     info:state             "OPEN" or "CLOSED"
  *
- * Rows sort by table, start key and ID in turn, not bytewise. Threads: any. */
+ * Rows sort by table, start key and ID in turn, not bytewise. Where a name is too long for a
+ * row key, the start in it is cut. Threads: any. */
 #ifndef CFS_WIRE_META_H
 #define CFS_WIRE_META_H
 

@@ -11,6 +11,9 @@
 /* Thirteen digits, as HBase's are, so that they sort before the 99999999999999 of a look-up. */
 #define LEAST_ID UINT64_C(1000000000000)
 
+/* ",,ID.HASH." */
+enum { NAME_EXTRA_BYTES = 2 + 13 + REGION_HASH_BYTES + 2 };
+
 typedef struct {
     const char *table;
     arena *memory;
@@ -18,6 +21,21 @@ typedef struct {
     cfs_bytes
         wanted; /* What follows the table in a name: only regions that start so need naming. */
 } collector;
+
+size_t region_max_start(const char *table)
+{
+    return CFS_MAX_KEY - NAME_EXTRA_BYTES -
+           strnlen(names_shorten_table(table), 2 * CFS_MAX_NAME + 1);
+}
+
+cfs_status region_check_start(const char *table, cfs_bytes start, cfs_error *err)
+{
+    if (start.len <= region_max_start(table))
+        return CFS_OK;
+    return fail(err, CFS_INVALID,
+                "a split key of %zu bytes is too long for a region's name; use at most %zu",
+                start.len, region_max_start(table));
+}
 
 cfs_bytes region_name(const char *table, cfs_bytes start, uint64_t id, arena *memory)
 {
@@ -39,16 +57,22 @@ cfs_bytes region_hash(cfs_bytes name)
     return bytes_first(bytes_from(name, name.len - REGION_HASH_BYTES - 1), REGION_HASH_BYTES);
 }
 
+named_region region_identify(const char *table, const cfs_region *region, arena *memory)
+{
+    named_region named = {table, .facts = *region};
+    named.facts.id = LEAST_ID + hash_bytes(region->stop, region->id) % LEAST_ID;
+    named.name = region_name(table, region->start, named.facts.id, memory);
+    return named;
+}
+
 static void collect(void *context, const cfs_region *region)
 {
     collector *self = context;
     if (self->wanted.len && !bytes_start_with(self->wanted, region->start))
         return;
-    named_region named = {self->table, .facts = *region};
+    named_region named = region_identify(self->table, region, self->memory);
     named.facts.start = arena_copy(self->memory, region->start);
     named.facts.stop = arena_copy(self->memory, region->stop);
-    named.facts.id = LEAST_ID + hash_bytes(region->stop, region->id) % LEAST_ID;
-    named.name = region_name(self->table, region->start, named.facts.id, self->memory);
     BUFFER_PUSH(self->regions, named_region, named);
 }
 

@@ -77,3 +77,18 @@ assert_check() {
     assert_last_error 'cannot name a family' 'Java client'
     assert_check names 'tables: 5 of 5'
 }
+
+@test "each of 4,000 regions is located" {
+    assert_check regions 'found: 4000' 'listed: 4001'
+}
+
+@test "a split key too long for a region's name is refused, and one from a mount does no harm" {
+    raw_client create t
+    raw_client put t a 1
+    raw_client put t z 2
+    mount_store
+    echo "split $(printf 'm%.0s' {1..32740})" >command
+    cp command "$MNT/default/t/.ctl"
+    assert_check boundary 'get: z{f:q=2}' 'scan: [a, z]' 'starts: [0, 32740]' \
+        {create,split}': refused by name' 'the longest: {}'
+}

@@ -74,7 +74,9 @@ cfs_status rpc_split(rpc_call *call, const void *request, void *reply, cfs_error
     cfs_bytes key = wire_bytes(asked->key.len ? asked->key : asked->region->start);
     cfs_command command = {asked->key.len ? CFS_SPLIT : CFS_HALVE, .keys = &key, .key_count = 1};
     TRY(wire_read_table_name(asked->region->table, &call->memory, &command.target, err));
-    cfs_status status = cfs_admin(call->store, &command, err);
+    cfs_status status = region_check_start(command.target, wire_bytes(asked->key), err);
+    if (status == CFS_OK)
+        status = cfs_admin(call->store, &command, err);
     if (status == CFS_INVALID)
         call->exception = HBASE_PACKAGE "client.DoNotRetryRegionException";
     return status;

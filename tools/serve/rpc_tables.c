@@ -18,8 +18,10 @@ cfs_status rpc_create_table(rpc_call *call, const void *request, void *reply, cf
     cfs_command command = {CFS_CREATE_TABLE, .keys = keys, .key_count = asked->n_splits};
     TRY(wire_read_table_name(asked->schema ? asked->schema->name : NULL, &call->memory,
                              &command.target, err));
-    for (size_t i = 0; keys && i < asked->n_splits; i++)
+    for (size_t i = 0; keys && i < asked->n_splits; i++) {
         keys[i] = wire_bytes(asked->splits[i]);
+        TRY(region_check_start(command.target, keys[i], err));
+    }
     cfs_status status =
         rpc_administer(call, command, &settings,
                        wire_read_table(asked->schema, &call->memory, &settings, err), err);

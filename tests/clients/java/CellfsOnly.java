@@ -45,6 +45,8 @@ public class CellfsOnly extends Topic {
             case "overflow" -> overflow(table);
             case "limits" -> limits(table);
             case "names" -> show("tables", () -> admin.listTableDescriptors().size() + " of " + admin.listTableNames().length);
+            case "regions" -> regions();
+            case "boundary" -> boundary();
             default -> throw new IllegalArgumentException(check);
         }
     }
@@ -108,6 +110,30 @@ public class CellfsOnly extends Topic {
                 pieces.add(scan(table, new Scan().setFilter(filter).setMaxResultSize(1).setAllowPartialResults(true)).size());
             return pieces;
         });
+    }
+
+    void regions() throws Exception {
+        String[] starts = IntStream.range(0, 4000).mapToObj(i -> String.format("%04d", i)).toArray(String[]::new);
+        Table table = create(schema("many", family("f")), starts);
+        RegionLocator locator = connection.getRegionLocator(table.getName());
+        show("found", () -> {
+            int found = 0;
+            for (String start : starts)
+                if (Bytes.equals(locator.getRegionLocation(b(start + "x"), true).getRegion().getStartKey(), b(start))) found++;
+            return found;
+        });
+        show("listed", () -> locator.getAllRegionLocations().size());
+    }
+
+    /** The table t has the rows a and z, and between them a region starts at 32,740 times "m". */
+    void boundary() throws Exception {
+        Table table = connection.getTable(TableName.valueOf("t"));
+        show("get", () -> table.get(get("z")));
+        show("scan", () -> rowKeys(table, new Scan()));
+        show("starts", () -> admin.getRegions(table.getName()).stream().map(region -> region.getStartKey().length).toList());
+        refused("create", "at most 32717", () -> create(schema("u", family("f")), "m".repeat(32718)));
+        refused("split", "at most 32717", () -> admin.split(table.getName(), b("c".repeat(32718))));
+        show("the longest", () -> create(schema("u", family("f")), "m".repeat(32717)).get(get("z")));
     }
 
     // Refusals

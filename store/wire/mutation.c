@@ -37,7 +37,8 @@ static cfs_status add_op(const Wire__Mutation *mutation, const cfs_cell *cell, c
     op->family = cell->family;
     op->qualifier = cell->qualifier;
     op->timestamp = cell->timestamp;
-    op->stamped = cell->timestamp != INT64_MAX && mutation->kind >= WIRE__MUTATION_KIND__PUT;
+    /* A stamped increment could land beneath the newest version, and be lost. */
+    op->stamped = cell->timestamp != INT64_MAX && mutation->kind != WIRE__MUTATION_KIND__INCREMENT;
     if (mutation->kind == WIRE__MUTATION_KIND__DELETE) {
         op->kind = cell->kind;
         if (cell->kind == CFS_PUT)

@@ -92,3 +92,8 @@ assert_check() {
     assert_check boundary 'get: z{f:q=2}' 'scan: [a, z]' 'starts: [0, 32740]' \
         {create,split}': refused by name' 'the longest: {}'
 }
+
+@test "an append's timestamp is for a new cell, and a batch too large for one reply applies once" {
+    assert_check appends 'at 123: r{f:q@123=x}' 'at 456: r{f:q=xx}' 'twice in a row: r{f:a=1 f:q=xxyz}' \
+        'a batch past one reply: 30 results, 5000030 bytes'
+}

@@ -15,7 +15,7 @@ import socket
 import struct
 import sys
 
-APPEND, INCREMENT, PUT = 0, 1, 2
+APPEND, INCREMENT, PUT, DELETE = range(4)
 PREAMBLE = b"HBas\x00\x50"
 PATIENCE_SECONDS = 60  # Only keeps a failing test from hanging.
 

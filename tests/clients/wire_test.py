@@ -7,7 +7,7 @@ import struct
 
 import pytest
 
-from wire import (APPEND, INCREMENT, PREAMBLE, PUT, THRIFT_REPLY, Client, Refusal, cells, create_table,
+from wire import (APPEND, DELETE, INCREMENT, PREAMBLE, PUT, THRIFT_REPLY, Client, Refusal, cells, create_table,
                   decode, delimited, dial, drain, encode, frame, greeting, mutation, receive, request,
                   specifier, thrift_answers, thrift_call, thrift_text, varint)
 
@@ -56,6 +56,27 @@ class TestNonces:
         for _ in range(3):
             assert client.mutate(region, mutation(APPEND, b"r", b"x", nonce=102), 7) == [b"x"]
         assert client.get(region, b"r") == [b"x"]
+
+    def test_append_repeated_after_other_writes(self, client, region):
+        client.mutate(region, mutation(PUT, b"r", b"a"))
+        change = mutation(APPEND, b"r", b"b", nonce=110)
+        assert client.mutate(region, change, 7) == [b"ab"]
+        for later in mutation(APPEND, b"r", b"c"), mutation(PUT, b"r", b"other"), encode(_1=b"r", _2=DELETE):
+            client.mutate(region, later)
+            assert client.mutate(region, change, 7) == [b"ab"]
+        assert client.get(region, b"r") == []
+
+    def test_append_whose_result_is_gone(self, client, region):
+        change = mutation(APPEND, b"r", b"b", nonce=111)
+        client.mutate(region, change, 7)
+        client.mutate(region, mutation(PUT, b"r", b"other"))
+        client.call(b"FlushRegion", encode(_1=region))
+        client.call(b"CompactRegion", encode(_1=region, _2=1))
+        while client.call(b"GetRegionInfo", encode(_1=region))[2] != [0]:
+            pass
+        with pytest.raises(Refusal, match="DoNotRetryIOException.*was applied"):
+            client.mutate(region, change, 7)
+        assert client.get(region, b"r") == [b"other"]
 
     def test_other_nonce_other_group_or_none_applies(self, client, region):
         for count, (group, nonce) in enumerate([(7, 103), (7, 104), (8, 103), (None, None), (None, None), (0, 0), (0, 0)], 1):
@@ -111,6 +132,20 @@ class TestPlainClient:
         assert (client.get(region, b"r"), client.block) == ([b"\0v"], b"")
         actions = [encode(_3=encode(_1=b"r")), encode(_3=encode(_1=b"absent")), encode(_2=mutation(APPEND, b"s", b"x"))]
         assert (multi(client, region, actions), client.block) == ([[b"\0v"], [], [b"x"]], b"")
+
+    @pytest.mark.parametrize("codec", [None, CODEC])
+    @pytest.mark.parametrize("kind", ["appends", "atomic appends", "gets"])
+    def test_a_full_reply_refuses_the_rest(self, client, region, codec, kind):
+        """The reply passes 100 MiB with the 13th result."""
+        client.mutate(region, mutation(PUT, b"r", bytes(8 << 20)))
+        action = encode(_3=encode(_1=b"r")) if kind == "gets" else encode(_2=mutation(APPEND, b"r", b"x"))
+        actions = [action] * 20 + [encode(_2=mutation(PUT, b"last", b"v"))]
+        parts = [encode(_1=region, _2=int(kind == "atomic appends"), _3=one) for one in actions]
+        replies = map(decode, Client(codec=codec).call(b"Multi", encode(_1=parts))[1])
+        failures = [b"".join(reply[2] or decode(reply[1][0])[3]) for reply in replies]
+        assert [b"MultiActionResultTooLarge" in failure for failure in failures] == [False] * 13 + [True] * 8
+        assert client.get(region, b"r")[0].count(b"x") == (0 if kind == "gets" else 13)
+        assert client.get(region, b"last") == []
 
     def test_scanner_outlives_its_connection(self, client, scanner):
         client.socket.close()

@@ -18,6 +18,7 @@
 #define CODEC_PREFIX HBASE_PACKAGE "codec.KeyValueCodec"
 
 enum { MAX_HELPERS = 31, MAX_GREETING_BYTES = 1 << 20, STOP_CHECK_US = 50000, LENGTH_BYTES = 4 };
+enum { MAX_COPIED_BYTES = 256 << 10 }; /* More cells than that are sent from where they are. */
 
 typedef struct {
     rpc_server *server;
@@ -107,12 +108,15 @@ static void send_frame(connection *peer, cfs_buffer *frame, Wire__ReplyHeader *h
     header->block = NULL;
     if (reply)
         add_delimited(frame, reply);
-    buffer_add(frame, cells);
-    bool is_sound = !frame->failed && frame->len <= INT32_MAX;
+    cfs_bytes apart = cells.len > MAX_COPIED_BYTES ? cells : (cfs_bytes){0};
+    if (!apart.len)
+        buffer_add(frame, cells);
+    bool is_sound = !frame->failed && frame->len + apart.len <= INT32_MAX;
     if (is_sound)
-        store_big_u32(frame->ptr, (uint32_t)(frame->len - LENGTH_BYTES));
+        store_big_u32(frame->ptr, (uint32_t)(frame->len + apart.len - LENGTH_BYTES));
     pthread_mutex_lock(&peer->sending);
-    if (!is_sound || !stream_send(peer->requests.socket, buffer_bytes(frame)))
+    if (!is_sound || !stream_send(peer->requests.socket, buffer_bytes(frame)) ||
+        !stream_send(peer->requests.socket, apart))
         shutdown(peer->requests.socket, SHUT_RDWR);
     pthread_mutex_unlock(&peer->sending);
     buffer_recycle(frame);

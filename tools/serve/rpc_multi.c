@@ -10,6 +10,7 @@ typedef struct {
     const Wire__RegionActions *asked;
     Wire__RegionOutcomes *reply;
     uint64_t nonce_group;
+    size_t request_bytes; /* What the call's memory held before the first action. */
     const char *table;
     cfs_bytes *cells; /* These three have an item for each action. */
     cfs_mutation *mutations;
@@ -35,11 +36,30 @@ static cfs_status read_mutation(batch *self, size_t index, cfs_error *err)
                               &self->mutations[index], err);
 }
 
+static bool is_full(const batch *self)
+{
+    const rpc_call *call = self->call;
+    size_t bytes =
+        call->takes_blocks ? call->cells->len : call->memory.used_bytes - self->request_bytes;
+    return bytes > MAX_REPLY_BYTES;
+}
+
+/* The client sends what is refused again at once. Everything after the first refusal is
+ * refused too, which keeps the order of the writes. */
+static cfs_status check_room(const batch *self, cfs_error *err)
+{
+    if (!is_full(self))
+        return CFS_OK;
+    return rpc_fail(self->call, "MultiActionResultTooLarge", err,
+                    "the reply is full; ask for the rest again");
+}
+
 /* Its results are numbered afresh, and the first has all the cells. */
 static cfs_status apply_atomically(batch *self, const Wire__Condition *condition, cfs_error *err)
 {
     size_t count = self->asked->n_actions;
     bool was_applied = true;
+    TRY(check_room(self, err));
     for (size_t i = 0; i < count; i++) {
         TRY(read_mutation(self, i, err));
         WIRE_SET(self->reply->outcomes[i], index, (uint32_t)i);
@@ -59,11 +79,7 @@ static cfs_status run_action(batch *self, size_t index, cfs_error *err)
     rpc_call *call = self->call;
     const Wire__Action *action = self->asked->actions[index];
     Wire__Outcome *outcome = self->reply->outcomes[index];
-    if (action->get &&
-        call->cells->len + call->memory.used_bytes * !call->takes_blocks > MAX_REPLY_BYTES &&
-        index > 0)
-        return rpc_fail(call, "MultiActionResultTooLarge", err,
-                        "the reply is full; ask for the rest again");
+    TRY(check_room(self, err));
     if (action->get)
         return rpc_read_row(call, self->table, action->get, &outcome->result, err);
     if (action->call) {
@@ -98,7 +114,7 @@ static void apply_separately(batch *self)
 {
     cfs_error err;
     for (size_t at = 0; at < self->asked->n_actions;) {
-        size_t count = gather(self, at);
+        size_t count = is_full(self) ? 0 : gather(self, at);
         /* A commit that fails changes nothing, so each can then be tried alone. */
         bool are_done =
             count && cfs_mutate(self->call->store, &self->mutations[at], count, &err) == CFS_OK;
@@ -152,7 +168,9 @@ cfs_status rpc_multi(rpc_call *call, const void *request, void *out, cfs_error *
             (batch){call, asked->regions[i], reply->regions[i], .nonce_group = asked->nonce_group};
         TRY(prepare(&batches[i], err));
     }
+    size_t request_bytes = call->memory.used_bytes;
     for (size_t i = 0; i < asked->n_regions; i++) {
+        batches[i].request_bytes = request_bytes;
         const Wire__Condition *condition =
             asked->regions[i]->condition ? asked->regions[i]->condition : asked->condition;
         if (run_region(&batches[i], condition, err) != CFS_OK) {

@@ -1,6 +1,7 @@
 /* Mutate, and any atomic change of one row. */
 #include <stdlib.h>
 
+#include "store/base/hash.h"
 #include "store/model/value.h"
 #include "store/wire/cell_block.h"
 #include "store/wire/mutation.h"
@@ -8,12 +9,19 @@
 
 /* What is remembered of an increment or an append, with its nonce. */
 typedef struct {
-    int64_t written_at, total;
+    int64_t written_at;
+    int64_t total; /* Of an append, the length of its result. */
+    uint64_t hash; /* Of that result. */
 } outcome;
 
 typedef struct {
+    cfs_op *op;
+    size_t position; /* In the change. */
+} placed_op;
+
+typedef struct {
     const row_change *change;
-    cfs_buffer ops; /* Of cfs_op *: the increments and appends. */
+    cfs_buffer ops; /* Of placed_op: each column's last increment or append, by column. */
     cfs_buffer outcomes;
     bool wants_result;
     nonce key;
@@ -22,12 +30,43 @@ typedef struct {
 
 static cfs_op *op_at(const applier *self, size_t index)
 {
-    return BUFFER_ITEMS(&self->ops, cfs_op *)[index];
+    return BUFFER_ITEMS(&self->ops, placed_op)[index].op;
 }
 
 static size_t op_count(const applier *self)
 {
-    return BUFFER_COUNT(&self->ops, cfs_op *);
+    return BUFFER_COUNT(&self->ops, placed_op);
+}
+
+static int by_column_then_latest(const void *a, const void *b)
+{
+    const placed_op *left = a, *right = b;
+    int order = order_ops(left->op, right->op);
+    return order ? order : (left->position < right->position) - (left->position > right->position);
+}
+
+/* Java searches a result by halves, so it must be in order. */
+static void keep_last_of_columns(applier *self)
+{
+    placed_op *all = BUFFER_ITEMS(&self->ops, placed_op);
+    size_t count = op_count(self), kept = 0;
+    if (count)
+        qsort(all, count, sizeof *all, by_column_then_latest);
+    for (size_t i = 0; i < count; i++)
+        if (kept == 0 || order_ops(all[i].op, all[kept - 1].op) != 0)
+            all[kept++] = all[i];
+    self->ops.len = kept * sizeof *all;
+}
+
+/* As in HBase, an append's timestamp is for a new cell alone. Should one appear after this
+ * look, the store still makes the append the newest version. */
+static void settle_timestamp(cfs_store *store, const cfs_mutation *mutation, cfs_op *op)
+{
+    cfs_query query = {mutation->table, mutation->row,
+                       .columns = &(cfs_column){op->family, op->qualifier, false},
+                       .column_count = 1, .unobserved = true};
+    cfs_error ignored; /* The write meets the same failure. */
+    op->stamped = op->stamped && cfs_get(store, &query, &(cfs_cell){0}, NULL, &ignored) != CFS_OK;
 }
 
 static cfs_status prepare(rpc_call *call, applier *self, cfs_error *err)
@@ -39,9 +78,13 @@ static cfs_status prepare(rpc_call *call, applier *self, cfs_error *err)
             continue;
         self->wants_result |= wire_wants_result(message);
         self->key = (nonce){change->nonce_group, message->nonce};
-        for (size_t j = 0; j < change->mutations[i].op_count; j++)
-            BUFFER_PUSH(&self->ops, cfs_op *, &change->mutations[i].ops[j]);
+        for (size_t j = 0; j < change->mutations[i].op_count; j++) {
+            placed_op next = {&change->mutations[i].ops[j], op_count(self)};
+            settle_timestamp(call->store, &change->mutations[i], next.op);
+            BUFFER_PUSH(&self->ops, placed_op, next);
+        }
     }
+    keep_last_of_columns(self);
     for (size_t i = 0; i < op_count(self) && self->wants_result; i++)
         if (op_at(self, i)->kind == CFS_APPEND)
             op_at(self, i)->joined = arena_array(&call->memory, 1, sizeof(cfs_buffer));
@@ -57,19 +100,54 @@ static cfs_status prepare(rpc_call *call, applier *self, cfs_error *err)
                                &self->guard, err);
 }
 
-/* An appended value may be large, so it is read again rather than remembered. */
+static outcome outcome_of(const cfs_op *op)
+{
+    if (!op->joined)
+        return (outcome){op->written_at, .total = op->total};
+    return (outcome){op->written_at, (int64_t)op->joined->len,
+                     hash_bytes(buffer_bytes(op->joined), 0)};
+}
+
+/* An appended value may be large, so it is found again rather than remembered: it starts its
+ * own version, which a raw scan sees even if it is replaced, and those of later appends. */
+static cfs_status recall_value(cfs_store *store, const cfs_mutation *mutation, cfs_op *op,
+                               const outcome *first, cfs_error *err)
+{
+    cfs_query query = {mutation->table,
+                       mutation->row,
+                       .columns = &(cfs_column){op->family, op->qualifier, false},
+                       .column_count = 1,
+                       .since = first->written_at,
+                       .max_versions = CFS_UNLIMITED,
+                       .raw = true,
+                       .unobserved = true};
+    size_t len = (size_t)first->total;
+    cfs_scan *scan;
+    cfs_cell cell;
+    cfs_status status;
+    TRY(cfs_scan_open(store, &query, &scan, err));
+    while ((status = cfs_scan_next(scan, &cell, err)) == CFS_OK &&
+           (cell.value.len < len || hash_bytes(bytes_first(cell.value, len), 0) != first->hash))
+        continue;
+    if (status == CFS_OK)
+        buffer_set(op->joined, bytes_first(cell.value, len));
+    cfs_scan_close(scan);
+    if (status == CFS_END)
+        return fail(err, CFS_REFUSED,
+                    "this append was applied, but its result has since been replaced and "
+                    "dropped; do not send it again");
+    return status == CFS_OK ? buffer_status(op->joined, err) : status;
+}
+
 static cfs_status recall(rpc_call *call, applier *self, cfs_error *err)
 {
     for (size_t i = 0; i < op_count(self); i++) {
+        const outcome *first = &BUFFER_ITEMS(&self->outcomes, outcome)[i];
         cfs_op *op = op_at(self, i);
-        op->written_at = BUFFER_ITEMS(&self->outcomes, outcome)[i].written_at;
-        op->total = BUFFER_ITEMS(&self->outcomes, outcome)[i].total;
-        const cfs_mutation *first = self->change->mutations;
-        cfs_query query = {first->table, first->row,
-                           .columns = &(cfs_column){op->family, op->qualifier, false},
-                           .column_count = 1};
+        op->written_at = first->written_at;
+        op->total = first->total;
         if (op->joined)
-            TRY(ok_at_end(cfs_get(call->store, &query, &(cfs_cell){0}, op->joined, err)));
+            TRY(recall_value(call->store, self->change->mutations, op, first, err));
     }
     return CFS_OK;
 }
@@ -85,39 +163,24 @@ static cfs_status apply_once(rpc_call *call, applier *self, cfs_error *err)
         return status == CFS_END ? recall(call, self, err) : status;
     status = cfs_mutate(call->store, change->mutations, change->count, err);
     for (size_t i = 0; i < op_count(self); i++)
-        BUFFER_PUSH(&self->outcomes, outcome, {op_at(self, i)->written_at, op_at(self, i)->total});
+        BUFFER_PUSH(&self->outcomes, outcome, outcome_of(op_at(self, i)));
     nonces_settle(call->server->applied, self->key, status == CFS_OK ? self->outcomes.ptr : NULL);
     return status;
 }
 
-static int by_column_then_age(const void *a, const void *b)
+static size_t add_result_cells(rpc_call *call, const applier *self)
 {
-    const cfs_op *left = *(cfs_op *const *)a, *right = *(cfs_op *const *)b;
-    int order = order_ops(left, right);
-    return order ? order
-                 : (left->written_at < right->written_at) - (left->written_at > right->written_at);
-}
-
-/* Java searches a result by halves, so it must be in order. */
-static size_t add_result_cells(rpc_call *call, applier *self)
-{
-    size_t count = 0;
-    if (self->ops.len)
-        qsort(self->ops.ptr, op_count(self), sizeof(cfs_op *), by_column_then_age);
     for (size_t i = 0; i < op_count(self); i++) {
         const cfs_op *op = op_at(self, i);
         uint8_t total[sizeof op->total];
         store_big_u64(total, (uint64_t)op->total);
-        if (i > 0 && order_ops(op, op_at(self, i - 1)) == 0)
-            continue;
         cell_block_add(
             call->cells,
             &(cfs_cell){self->change->mutations->row, op->family, op->qualifier,
                         op->joined ? buffer_bytes(op->joined) : bytes_at(total, sizeof total),
                         .timestamp = op->written_at});
-        count++;
     }
-    return count;
+    return op_count(self);
 }
 
 cfs_status rpc_change_row(rpc_call *call, const row_change *change, bool *was_applied,

@@ -47,6 +47,7 @@ public class CellfsOnly extends Topic {
             case "names" -> show("tables", () -> admin.listTableDescriptors().size() + " of " + admin.listTableNames().length);
             case "regions" -> regions();
             case "boundary" -> boundary();
+            case "appends" -> appends(table);
             default -> throw new IllegalArgumentException(check);
         }
     }
@@ -134,6 +135,16 @@ public class CellfsOnly extends Topic {
         refused("create", "at most 32717", () -> create(schema("u", family("f")), "m".repeat(32718)));
         refused("split", "at most 32717", () -> admin.split(table.getName(), b("c".repeat(32718))));
         show("the longest", () -> create(schema("u", family("f")), "m".repeat(32717)).get(get("z")));
+    }
+
+    void appends(Table table) throws Exception {
+        for (long timestamp : new long[] {123, 456})
+            show("at " + timestamp, () -> table.append(new Append(b("r")).add(new KeyValue(b("r"), F, Q, timestamp, b("x")))));
+        show("twice in a row", () -> formatChanged(table.mutateRow(together(append("r", "q", "y"), append("r", "a", "1"), append("r", "q", "z")))));
+        table.put(new Put(b("large")).addColumn(F, Q, new byte[5_000_000]));
+        Object[] outcomes = batch(table, Stream.generate(() -> append("large", "q", "x")).limit(30).toArray(Row[]::new));
+        show("a batch past one reply", () -> Stream.of(outcomes).map(result -> ((Result) result).value().length).distinct().count()
+            + " results, " + table.get(get("large")).value().length + " bytes");
     }
 
     // Refusals

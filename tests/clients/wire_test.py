@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import itertools
+import os
 import socket
 import struct
 
@@ -146,6 +147,19 @@ class TestPlainClient:
         assert [b"MultiActionResultTooLarge" in failure for failure in failures] == [False] * 13 + [True] * 8
         assert client.get(region, b"r")[0].count(b"x") == (0 if kind == "gets" else 13)
         assert client.get(region, b"last") == []
+
+    def test_compaction_state_is_the_region_s_own(self, client, region):
+        create_table(b"idle")
+        idle, asker = client.region(b"idle"), Client()
+        for _ in range(20):  # Until a compaction outlasts the three questions.
+            for number in range(20):
+                client.mutate(region, mutation(PUT, b"%d" % number, os.urandom(1 << 20)))
+            client.call(b"FlushRegion", encode(_1=region))
+            asker.call(b"CompactRegion", encode(_1=region, _2=1))
+            states = [client.call(b"GetRegionInfo", encode(_1=one))[2][0] for one in (region, idle, region)]
+            if states[2]:
+                break
+        assert states == [2, 0, 2]
 
     def test_scanner_outlives_its_connection(self, client, scanner):
         client.socket.close()

@@ -45,8 +45,8 @@ typedef struct {
 
 cfs_status rpc_server_init(rpc_server *self, cfs_store *store, int stop_fd, cfs_error *err)
 {
-    *self =
-        (rpc_server){store, stop_fd, scanner_table_new(RPC_LEASE_MS, 62), .applied = nonces_new()};
+    *self = (rpc_server){store, stop_fd, scanner_table_new(RPC_LEASE_MS, 62),
+                         .applied = nonces_new(), .lock = PTHREAD_MUTEX_INITIALIZER};
     return self->scanners && self->applied ? CFS_OK : fail_no_memory(err);
 }
 

@@ -2,7 +2,7 @@
 #ifndef CFS_TOOLS_SERVE_RPC_H
 #define CFS_TOOLS_SERVE_RPC_H
 
-#include <stdatomic.h>
+#include <sys/queue.h>
 
 #include "tools/serve/nonces.h"
 #include "tools/serve/scanner.h"
@@ -14,7 +14,8 @@ typedef struct {
     int stop_fd; /* A socket. Long work ends once it is readable. */
     scanner_table *scanners;
     nonces *applied;
-    atomic_uint compactions; /* That were asked for, and are not done. */
+    pthread_mutex_t lock;
+    LIST_HEAD(, rpc_call) compactions; /* The calls whose compaction is not done. Under the lock. */
 } rpc_server;
 
 /* Free it even if this fails. */

@@ -35,6 +35,7 @@ struct rpc_call {
     const char *exception; /* Its class, where the failure does not tell. */
     void (*afterwards)(rpc_call *call); /* Runs once the reply is sent. */
     cfs_command queued;
+    LIST_ENTRY(rpc_call) link; /* Among the server's compactions. */
 };
 
 #define rpc_fail(call, class_name, err, ...) \

@@ -2,11 +2,12 @@
 #include "store/base/env.h"
 #include "store/base/text.h"
 #include "store/model/backend.h"
+#include "store/model/range.h"
 #include "store/query/lifecycle.h"
 #include "store/query/listing.h"
 #include "tools/serve/rpc_call.h"
 
-enum { WHOLE_NAME = 1, MAJOR_COMPACTION = 2 };
+enum { WHOLE_NAME = 1, MINOR_COMPACTION = 1, MAJOR_COMPACTION = 2 };
 
 static cfs_status flush(rpc_call *call, const char *table, cfs_error *err)
 {
@@ -49,7 +50,23 @@ static void compact_queued(rpc_call *call)
 {
     cfs_error ignored; /* As in HBase, nobody waits for it. The files stay as they were. */
     cfs_admin(call->store, &call->queued, &ignored);
-    call->server->compactions--;
+    pthread_mutex_lock(&call->server->lock);
+    LIST_REMOVE(call, link);
+    pthread_mutex_unlock(&call->server->lock);
+}
+
+static uint32_t compaction_state(rpc_server *server, const named_region *region)
+{
+    cfs_range rows = {region->facts.start, region->facts.stop};
+    uint32_t state = 0;
+    pthread_mutex_lock(&server->lock);
+    for (const rpc_call *next = LIST_FIRST(&server->compactions); next;
+         next = LIST_NEXT(next, link))
+        if (strcmp(next->queued.target, region->table) == 0 &&
+            range_holds(rows, *next->queued.keys))
+            state |= next->queued.verb == CFS_COMPACT ? MINOR_COMPACTION : MAJOR_COMPACTION;
+    pthread_mutex_unlock(&server->lock);
+    return state;
 }
 
 cfs_status rpc_compact_region(rpc_call *call, const void *request, void *reply, cfs_error *err)
@@ -62,7 +79,9 @@ cfs_status rpc_compact_region(rpc_call *call, const void *request, void *reply, 
     call->queued = (cfs_command){asked->is_major ? CFS_MAJOR_COMPACT : CFS_COMPACT, region->table,
                                  .keys = &region->facts.start, .key_count = 1};
     call->afterwards = compact_queued;
-    call->server->compactions++;
+    pthread_mutex_lock(&call->server->lock);
+    LIST_INSERT_HEAD(&call->server->compactions, call, link);
+    pthread_mutex_unlock(&call->server->lock);
     return CFS_OK;
 }
 
@@ -104,7 +123,7 @@ cfs_status rpc_region_info(rpc_call *call, const void *request, void *out, cfs_e
     named_region region;
     TRY(rpc_find_region(call, ((const Wire__RegionRequest *)request)->region, &region, err));
     reply->region = region_describe(&region, &call->memory);
-    WIRE_SET(reply, compaction, call->server->compactions ? MAJOR_COMPACTION : 0);
+    WIRE_SET(reply, compaction, compaction_state(call->server, &region));
     WIRE_SET(reply, can_split, true);
     WIRE_SET(reply, can_merge, true);
     return CFS_OK;

@@ -49,20 +49,41 @@ assert_shared() {
     assert_equal "$(raw_client probe)" 'rpc answered, thrift answered'
 }
 
-@test "SIGTERM ends it with clients connected, keeping unlogged writes and freeing the ports" {
+@test "SIGTERM soon ends it with clients stalled, keeping unlogged writes and freeing the ports" {
     start_server
     raw_client create t
     raw_client put t r unlogged 1
-    mkfifo held
-    raw_client hold t >held 3>&- &
-    local holder=$! line
+    mkfifo held release
+    raw_client hold t <release >held 3>&- &
+    local holder=$! line releaser
+    exec {releaser}>release
     read -r line <held
     assert_equal "$line" holding
+    local began=$SECONDS
     stop_server
+    ((SECONDS - began < 10)) || fail 'the stalled clients were waited for in turn'
+    exec {releaser}>&-
     wait "$holder"
 
     start_server --port "${SERVER##*:}" --thrift "${THRIFT##*:}"
     assert_equal "$(raw_client get t r)" unlogged
+}
+
+@test "SIGTERM loses no reply of a client that is still sending" {
+    start_server
+    raw_client create t
+    local replies line answered=0
+    for _ in 1 2 3; do
+        exec {replies}< <(raw_client flood t 3>&-)
+        read -r -u "$replies" line
+        assert_equal "$line" flooding
+        stop_server
+        read -r -u "$replies" line
+        exec {replies}<&-
+        answered=$((answered + line))
+        start_server
+        assert_equal "$(raw_client counter t r)" "$answered"
+    done
 }
 
 @test "an acknowledged write survives SIGKILL" {

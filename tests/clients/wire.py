@@ -3,13 +3,16 @@
     wire.py create TABLE                      with the family f
     wire.py put TABLE ROW VALUE [DURABILITY]  to f:q; 1 is SKIP_WAL
     wire.py get TABLE ROW
+    wire.py counter TABLE ROW                 the same, for 8 bytes
     wire.py probe [UID]                       says whether each port answers that user
-    wire.py hold TABLE                        keeps clients busy until the server ends
+    wire.py hold TABLE                        keeps clients busy until its input ends
+    wire.py flood TABLE                       increments the row r until the server ends, and counts the replies
 
 A message is written as encode(NUMBER=VALUE...), with HBase's field numbers.
 """
 
 import collections
+import contextlib
 import os
 import socket
 import struct
@@ -220,7 +223,7 @@ def probe(uid=None):
 
 
 def hold(table):
-    """On each port: an idle client, one stalled in a request, and one that reads no replies."""
+    """On each port: an idle client, one stalled in a request, and six that read no replies."""
     client = Client()
     region = client.region(table)
     client.mutate(region, mutation(PUT, b"large", bytes(1 << 20)))
@@ -229,22 +232,41 @@ def hold(table):
     thrift_get = thrift_call(b"getRow", thrift_text(1, table) + thrift_text(2, b"large"))
     held = []
     for variable, opening, get in ("SERVER", greeting(), rpc_get), ("THRIFT", b"", thrift_get):
-        for data in b"", opening + get[:-3], opening + get * 50:
+        for data in b"", opening + get[:-3], *[opening + get * 50] * 6:
             held.append(dial(variable))
             held[-1].sendall(data)
-        receive(held[-1], 1)
+        for deaf in held[-6:]:
+            receive(deaf, 1)
     print("holding", flush=True)
-    drain(client.socket)
+    sys.stdin.read()
+
+
+def flood(table):
+    """As Java does, it sends ahead of the replies, and reads no more once a send has failed."""
+    client = Client()
+    message = encode(_1=client.region(table), _2=mutation(INCREMENT, b"r", struct.pack(">q", 1)))
+    answered = 0
+    with contextlib.suppress(ConnectionError):
+        client.socket.sendall(request(b"Mutate", message) * 200)
+        while True:
+            client.reply()
+            answered += 1
+            if answered == 200:
+                print("flooding", flush=True)
+            client.socket.sendall(request(b"Mutate", message))
+    print(answered)
 
 
 def main(command, *words):
     words = [os.fsencode(word) for word in words]
-    if command in ("create", "probe", "hold"):
-        return {"create": create_table, "probe": probe, "hold": hold}[command](*words)
+    if run := {"create": create_table, "probe": probe, "hold": hold, "flood": flood}.get(command):
+        return run(*words)
     client = Client()
     region = client.region(words[0])
     if command == "put":
         client.mutate(region, mutation(PUT, words[1], words[2], durability=int(words[3]) if words[3:] else None))
+    elif command == "counter":
+        print(*struct.unpack(">q", *client.get(region, words[1])))
     else:
         print(b" ".join(client.get(region, words[1])).decode())
 

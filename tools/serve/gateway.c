@@ -13,6 +13,7 @@
 #include "tools/serve/thrift.h"
 
 typedef struct {
+    thrift_host host;
     const full_path *store;
     thrift_server shared;
 } gateway_state;
@@ -41,7 +42,9 @@ static void warn(void *context, const char *message)
 
 static int serve(int socket, int orders, const full_path *store, bool allows_others)
 {
-    gateway_state self = {store,
+    gateway_state self = {{orders},
+                          store,
+                          .shared.host = &self.host,
                           .shared.scanners = scanner_table_new(THRIFT_LEASE_MS, THRIFT_ID_BITS)};
     client daemon;
     bool is_ready = self.shared.scanners && attach(&self, &daemon, &self.shared.shared_store);

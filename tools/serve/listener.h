@@ -1,9 +1,14 @@
-/* Accepts connections, and gives each a thread. */
+/* Accepts connections, and gives each a thread.
+ *
+ * A connection ends with FIN after its last reply, and its input is discarded until the client
+ * closes too. Closing sooner, or shutting down the reading side, would reset the client, which
+ * then drops replies that it has yet to read and repeats calls that were applied. */
 #ifndef CFS_TOOLS_SERVE_LISTENER_H
 #define CFS_TOOLS_SERVE_LISTENER_H
 
 #include <poll.h>
 
+#include "store/base/stream.h"
 #include "tools/serve/scanner.h"
 
 enum {
@@ -18,13 +23,22 @@ typedef struct {
     struct pollfd ends[2];   /* It stops when either is ready. */
     scanner_table *scanners; /* Their leases are its to end. */
     void *context;
-    /* On the connection's thread. A read or write that stalls fails, and the socket is closed
-     * afterwards. */
+    /* On the connection's thread. A write that stalls fails, and the socket is closed
+     * afterwards. It must read by listener_take, with a `stop_fd` that follows `ends`. */
     void (*converse)(void *context, int socket);
     void (*warn)(void *context, const char *message);
 } listener_options;
 
-/* Returns once the calls under way are answered. */
+/* Returns once the calls under way are answered. Clients share 2 s to take their replies. */
 void listener_run(const listener_options *options);
+
+/* As stream_await and stream_take, but nothing more is received once `stop_fd`, which may
+ * be -1, is readable. */
+bool listener_await(stream *requests, int stop_fd);
+bool listener_take(stream *requests, int stop_fd, size_t len, cfs_bytes *out);
+
+/* For a delay hook: false once `stop_fd` is readable, or the client has closed `socket`. Either
+ * may be -1. Start *next_check_us as 0 for each call: a short one is never given up. */
+bool listener_is_wanted(int socket, int stop_fd, int64_t *next_check_us);
 
 #endif

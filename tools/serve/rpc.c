@@ -17,7 +17,7 @@
 
 #define CODEC_PREFIX HBASE_PACKAGE "codec.KeyValueCodec"
 
-enum { MAX_HELPERS = 31, MAX_GREETING_BYTES = 1 << 20, STOP_CHECK_US = 50000, LENGTH_BYTES = 4 };
+enum { MAX_HELPERS = 31, MAX_GREETING_BYTES = 1 << 20, LENGTH_BYTES = 4 };
 enum { MAX_COPIED_BYTES = 256 << 10 }; /* More cells than that are sent from where they are. */
 
 typedef struct {
@@ -56,6 +56,11 @@ void rpc_server_free(rpc_server *self)
     nonces_free(self->applied);
 }
 
+static bool take(connection *peer, size_t len, cfs_bytes *out)
+{
+    return listener_take(&peer->requests, peer->server->stop_fd, len, out);
+}
+
 static void *respond(void *argument);
 
 static void pass_turn(responder *self)
@@ -77,17 +82,14 @@ static void pass_turn(responder *self)
 static bool keep_going(void *context)
 {
     responder *self = context;
-    int64_t now_us = delay_clock_us();
     if (self->has_turn)
         pass_turn(self);
-    if (self->call.give_up_us && now_us > self->call.give_up_us)
+    if (self->call.give_up_us && delay_clock_us() > self->call.give_up_us)
         return false;
-    if (now_us < self->next_check_us)
-        return true;
-    if (poll(&(struct pollfd){self->peer->server->stop_fd, POLLIN, 0}, 1, 0) > 0)
-        return false;
-    self->next_check_us = now_us + STOP_CHECK_US;
-    return true;
+    /* A compaction or a change of schema goes on without its client. */
+    bool needs_client = self->call.method && self->call.method->is_on_rows;
+    return listener_is_wanted(needs_client ? self->peer->requests.socket : -1,
+                              self->peer->server->stop_fd, &self->next_check_us);
 }
 
 static void add_delimited(cfs_buffer *frame, const void *message)
@@ -160,15 +162,17 @@ static bool answer_next(responder *self)
     rpc_call *call = &self->call;
     cfs_bytes length;
     decoder in = {0};
-    if (!stream_await(&peer->requests) || !stream_take(&peer->requests, LENGTH_BYTES, &length))
+    if (!listener_await(&peer->requests, peer->server->stop_fd) ||
+        !take(peer, LENGTH_BYTES, &length))
         return false;
     if (load_big_u32(length.ptr) > LISTENER_MAX_REQUEST_BYTES) {
         send_failure(peer, &self->frame, UINT32_MAX, HBASE_PACKAGE "ipc.FatalConnectionException",
                      "the request is over 256 MiB; send smaller batches");
         return false;
     }
-    if (!stream_take(&peer->requests, load_big_u32(length.ptr), &in.rest))
+    if (!take(peer, load_big_u32(length.ptr), &in.rest))
         return false;
+    self->next_check_us = 0;
     *call = (rpc_call){peer->server, peer->server->store, .place = &peer->place,
                        .cells = &self->cells, .takes_blocks = peer->takes_blocks};
     const Wire__RequestHeader *asked =
@@ -247,15 +251,14 @@ static void answer_probe(connection *peer, cfs_bytes preamble)
 static bool greet(connection *peer, arena *memory)
 {
     cfs_bytes taken;
-    if (!stream_take(&peer->requests, 6, &taken))
+    if (!take(peer, 6, &taken))
         return false;
     if (!bytes_equal(taken, BYTES("HBas\0\x50"))) {
         answer_probe(peer, taken);
         return false;
     }
-    if (!stream_take(&peer->requests, LENGTH_BYTES, &taken) ||
-        load_big_u32(taken.ptr) > MAX_GREETING_BYTES ||
-        !stream_take(&peer->requests, load_big_u32(taken.ptr), &taken))
+    if (!take(peer, LENGTH_BYTES, &taken) || load_big_u32(taken.ptr) > MAX_GREETING_BYTES ||
+        !take(peer, load_big_u32(taken.ptr), &taken))
         return false;
     const Wire__Greeting *greeting = wire_unpack(&wire__greeting__descriptor, taken, memory);
     peer->takes_blocks = greeting && greeting->codec && !greeting->compressor &&

@@ -11,7 +11,7 @@ enum { RPC_LEASE_MS = 60000 };
 
 typedef struct {
     cfs_store *store;
-    int stop_fd; /* A socket. Long work ends once it is readable. */
+    int stop_fd; /* A socket. Connections and long work end once it is readable. */
     scanner_table *scanners;
     nonces *applied;
     pthread_mutex_t lock;

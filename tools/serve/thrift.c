@@ -173,7 +173,8 @@ static void answer(thrift_call *call)
 void thrift_converse(const thrift_server *server, int socket)
 {
     address place = address_of(socket);
-    thrift_link *link = thrift_link_open(socket);
+    int stop_fd = server->host ? server->host->stop_fd : -1;
+    thrift_link *link = thrift_link_open(socket, stop_fd);
     if (!link)
         return;
     for (bool goes_on = true; goes_on;) {

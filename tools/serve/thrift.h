@@ -6,10 +6,16 @@
 
 enum { THRIFT_LEASE_MS = 120000, THRIFT_ID_BITS = 31 };
 
+/* The process that the connections are in. */
+typedef struct {
+    int stop_fd; /* Connections and long reads end once it is readable. */
+} thrift_host;
+
 typedef struct {
     cfs_store *store;        /* The connection's own, so that a long call holds up no other. */
     cfs_store *shared_store; /* For scanners, which outlast their connection. */
     scanner_table *scanners;
+    thrift_host *host; /* May be NULL. */
 } thrift_server;
 
 /* Answers a connection until it ends. Threads: any number, each with its own socket. */

@@ -14,6 +14,7 @@ struct thrift_link {
     ThriftTransport base;
     ThriftProtocol *protocol;
     stream requests;
+    int stop_fd;
     bool is_framed;
     size_t bytes_left; /* That the request may still have. */
     cfs_buffer reply;
@@ -28,7 +29,7 @@ static gint32 read_bytes(ThriftTransport *transport, gpointer to, guint32 len, G
 {
     thrift_link *self = (thrift_link *)transport;
     cfs_bytes taken;
-    if (len > self->bytes_left || !stream_take(&self->requests, len, &taken))
+    if (len > self->bytes_left || !listener_take(&self->requests, self->stop_fd, len, &taken))
         return -1;
     self->bytes_left -= len;
     bytes_copy(to, taken);
@@ -84,14 +85,16 @@ static void register_types(void)
     compact_type = derive(THRIFT_TYPE_COMPACT_PROTOCOL, "CellfsCompact", set_up_protocol, 0);
 }
 
-thrift_link *thrift_link_open(int socket)
+thrift_link *thrift_link_open(int socket, int stop_fd)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, register_types);
     thrift_link *self = g_object_new(transport_type, NULL);
     self->requests.socket = socket;
+    self->stop_fd = stop_fd;
     cfs_bytes start;
-    if (!stream_await(&self->requests) || !stream_take(&self->requests, LENGTH_BYTES + 1, &start)) {
+    if (!listener_await(&self->requests, self->stop_fd) ||
+        !listener_take(&self->requests, self->stop_fd, LENGTH_BYTES + 1, &start)) {
         thrift_link_close(self);
         return NULL;
     }
@@ -202,10 +205,10 @@ bool thrift_link_read(thrift_link *self, arena *memory, thrift_request *out)
 {
     cfs_bytes length;
     self->bytes_left = LISTENER_MAX_REQUEST_BYTES;
-    if (!stream_await(&self->requests))
+    if (!listener_await(&self->requests, self->stop_fd))
         return false;
     if (self->is_framed) {
-        if (!stream_take(&self->requests, LENGTH_BYTES, &length) ||
+        if (!listener_take(&self->requests, self->stop_fd, LENGTH_BYTES, &length) ||
             load_big_u32(length.ptr) > self->bytes_left)
             return false;
         self->bytes_left = load_big_u32(length.ptr);

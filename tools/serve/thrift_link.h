@@ -27,8 +27,8 @@ typedef struct {
     thrift_value arguments;
 } thrift_request;
 
-/* NULL if the socket ends before it has said enough. */
-thrift_link *thrift_link_open(int socket);
+/* NULL if the socket ends before it has said enough. `stop_fd` is as for listener_take. */
+thrift_link *thrift_link_open(int socket, int stop_fd);
 void thrift_link_close(thrift_link *self);
 
 /* False at the end, and for a request that is malformed or past a limit. It lives in `memory`. */

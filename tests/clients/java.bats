@@ -97,3 +97,12 @@ assert_check() {
     assert_check appends 'at 123: r{f:q@123=x}' 'at 456: r{f:q=xx}' 'twice in a row: r{f:a=1 f:q=xxyz}' \
         'a batch past one reply: 30 results, 5000030 bytes'
 }
+
+@test "Java reaches an IPv6 address as it is printed" {
+    grep -qs '^0\{31\}1 ' /proc/net/if_inet6 || skip 'needs IPv6 on loopback'
+    stop_server
+    start_server --port 0 --thrift 0 --bind ::1
+    assert_equal "${SERVER%:*} ${THRIFT%:*}" '[::1] [::1]'
+    run --separate-stderr java_client -Djava.net.preferIPv4Stack=false CellfsOnly "$SERVER" counter
+    assert_line 'counter, total: 5000'
+}

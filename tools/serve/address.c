@@ -53,10 +53,14 @@ address address_of(int socket)
     endpoint end = {.v6 = {0}};
     socklen_t size = sizeof end;
     address found = {.host = "localhost"};
-    if (getsockname(socket, &end.any, &size) == 0 && end.any.sa_family != AF_UNIX)
+    bool is_tcp = getsockname(socket, &end.any, &size) == 0 && end.any.sa_family != AF_UNIX;
+    if (end.any.sa_family == AF_INET6 && IN6_IS_ADDR_V4MAPPED(&end.v6.sin6_addr))
+        end = (endpoint){.v4 = {AF_INET, end.v6.sin6_port, {end.v6.sin6_addr.s6_addr32[3]}, {0}}};
+    if (is_tcp)
         getnameinfo(&end.any, size, found.host, sizeof found.host, NULL, 0, NI_NUMERICHOST);
     found.port = ntohs(port_of(&end));
-    snprintf(found.text, sizeof found.text, "%s:%u", found.host, found.port);
+    snprintf(found.text, sizeof found.text, strchr(found.host, ':') ? "[%s]:%u" : "%s:%u",
+             found.host, found.port);
     return found;
 }
 

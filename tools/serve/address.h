@@ -10,7 +10,7 @@
 typedef struct {
     char host[INET6_ADDRSTRLEN + 16]; /* In digits. */
     uint16_t port;
-    char text[INET6_ADDRSTRLEN + 24]; /* HOST:PORT */
+    char text[INET6_ADDRSTRLEN + 24]; /* HOST:PORT, or [HOST]:PORT for IPv6. */
 } address;
 
 /* Port 0 picks a free one. */

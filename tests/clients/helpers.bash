@@ -35,7 +35,7 @@ start_server() {
     wait_until has_printed_or_ended "$last"
     SERVER=$(sed -n 's/^hbase.client.bootstrap.servers=//p' "$WORK/server.out")
     THRIFT=$(sed -n 's/^thrift=//p' "$WORK/server.out")
-    export SERVER THRIFT
+    export SERVER THRIFT SERVER_PID
     [[ $SERVER ]] || fail "the server did not start: $(<"$WORK/server.err")"
 }
 

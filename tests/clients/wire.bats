@@ -22,3 +22,7 @@ assert_wire() {
 @test "a malformed, oversized, stalled or vanished Thrift client costs only its connection" {
     assert_wire TestBadThriftClients
 }
+
+@test "a slow Thrift scan holds up no other, and ends with its client" {
+    assert_wire TestSlowThriftScans
+}

@@ -5,8 +5,13 @@ import itertools
 import os
 import socket
 import struct
+import time
 
+import happybase
 import pytest
+from Hbase_thrift import IOError as ThriftIOError
+from Hbase_thrift import TScan
+from thriftpy2.transport import TTransportException
 
 from wire import (APPEND, DELETE, INCREMENT, PREAMBLE, PUT, THRIFT_REPLY, Client, Refusal, cells, create_table,
                   decode, delimited, dial, drain, encode, frame, greeting, mutation, receive, request,
@@ -409,3 +414,59 @@ class TestBadThriftClients(BadClients):
         replies = send_and_drain("THRIFT", thrift_call(b"frobnicate") + thrift_call(b"getTableNames"))
         assert replies.startswith(b"\x80\x01\x00\x03" + frame(b"frobnicate"))
         assert THRIFT_REPLY + frame(b"getTableNames") in replies
+
+
+def thrift_client(timeout_ms=60000):
+    host, port = os.environ["THRIFT"].rsplit(":", 1)
+    return happybase.Connection(host, int(port), timeout=timeout_ms)
+
+
+def server_is_idle():
+    """Whether it uses under a tenth of a core for half a second."""
+
+    def seconds():
+        with open(f"/proc/{os.environ['SERVER_PID']}/stat") as stat:
+            return sum(map(int, stat.read().split()[13:15])) / os.sysconf("SC_CLK_TCK")
+
+    before = seconds()
+    time.sleep(0.5)
+    return seconds() - before < 0.05
+
+
+class TestSlowThriftScans:
+    """The filter passes the row 0, and then takes many seconds to match nothing."""
+
+    FILTER = b" OR ".join([b"RowFilter(=, 'binary:0')"] + [b"ValueFilter(=, 'regexstring:a*a*a*a*[b-z%d]')" % i for i in range(10)])
+
+    @pytest.fixture
+    def scanner(self, table):
+        connection = thrift_client()
+        with connection.table(table).batch() as batch:
+            batch.put(b"0", {b"f:q": b"first"})
+            for number in range(20000):
+                batch.put(b"r%d" % number, {b"f:q": b"a" * 500})
+        return connection.client.scannerOpenWithScan(table, TScan(filterString=self.FILTER), {})
+
+    def test_others_do_not_queue(self, table, scanner):
+        """Behind it, each scan would wait for at least one of its turns of 50 ms."""
+        connection, times = thrift_client(), []
+        with dial("THRIFT") as slow:
+            slow.sendall(thrift_call(b"scannerGetList", struct.pack(">bhibhi", 8, 1, scanner, 8, 2, 10)))
+            for _ in range(20):
+                time.sleep(0.01)
+                began = time.monotonic()
+                assert list(connection.table(table).scan(row_stop=b"1")) == [(b"0", {b"f:q": b"first"})]
+                times.append(time.monotonic() - began)
+            assert not server_is_idle()
+        assert sorted(times)[10] < 0.025
+
+    def test_ends_with_its_client_and_then_skips_no_rows(self, scanner):
+        impatient = thrift_client(timeout_ms=300)
+        with pytest.raises((TTransportException, socket.timeout)):
+            impatient.client.scannerGetList(scanner, 10)
+        impatient.close()
+        assert any(server_is_idle() for _ in range(4))
+        other = thrift_client()
+        with pytest.raises(ThriftIOError, match="an earlier read of this scanner failed"):
+            other.client.scannerGetList(scanner, 10)
+        other.client.scannerClose(scanner)

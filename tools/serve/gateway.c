@@ -12,16 +12,55 @@
 #include "tools/serve/listener.h"
 #include "tools/serve/thrift.h"
 
+enum { MAX_LANES = 64 };
+
+/* A connection to the daemon for scanners. Those that share one take turns. */
+typedef struct {
+    client daemon;
+    cfs_store *store;
+    atomic_uint users;
+} lane;
+
 typedef struct {
     thrift_host host;
     const full_path *store;
     thrift_server shared;
+    pthread_mutex_t lock;
+    lane *lanes[MAX_LANES];
+    size_t lane_count;
 } gateway_state;
 
 static bool attach(const gateway_state *self, client *daemon, cfs_store **out)
 {
     *daemon = (client){.store = *self->store, .start = START_NEVER};
     return client_connect(daemon) == 0 && client_attach(daemon, out) == 0;
+}
+
+static lane *add_lane(gateway_state *self)
+{
+    lane *added = self->lane_count < MAX_LANES ? calloc(1, sizeof *added) : NULL;
+    if (added && attach(self, &added->daemon, &added->store))
+        return self->lanes[self->lane_count++] = added;
+    free(added);
+    return NULL;
+}
+
+static cfs_store *lend(thrift_host *host, atomic_uint **users)
+{
+    gateway_state *self = (gateway_state *)host;
+    lane *chosen = NULL;
+    pthread_mutex_lock(&self->lock);
+    for (size_t i = 0; i < self->lane_count; i++)
+        if (!chosen || self->lanes[i]->users < chosen->users)
+            chosen = self->lanes[i];
+    lane *added = !chosen || chosen->users > 0 ? add_lane(self) : NULL;
+    chosen = added ? added : chosen;
+    if (chosen) {
+        chosen->users++;
+        *users = &chosen->users;
+    }
+    pthread_mutex_unlock(&self->lock);
+    return chosen ? chosen->store : NULL;
 }
 
 static void converse(void *context, int socket)
@@ -42,8 +81,9 @@ static void warn(void *context, const char *message)
 
 static int serve(int socket, int orders, const full_path *store, bool allows_others)
 {
-    gateway_state self = {{orders},
+    gateway_state self = {{orders, lend},
                           store,
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
                           .shared.host = &self.host,
                           .shared.scanners = scanner_table_new(THRIFT_LEASE_MS, THRIFT_ID_BITS)};
     client daemon;
@@ -57,6 +97,10 @@ static int serve(int socket, int orders, const full_path *store, bool allows_oth
                                          converse,
                                          warn});
     scanner_table_free(self.shared.scanners);
+    for (size_t i = 0; i < self.lane_count; i++) {
+        client_detach(&self.lanes[i]->daemon, self.lanes[i]->store, true);
+        free(self.lanes[i]);
+    }
     if (is_ready)
         client_detach(&daemon, self.shared.shared_store, true);
     return is_ready ? EXIT_SUCCESS : EXIT_FAILURE;

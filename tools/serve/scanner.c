@@ -44,6 +44,8 @@ cfs_status scanner_peek(scanner *self, cfs_error *err)
 void scanner_close(scanner *self)
 {
     cfs_scan_close(self->scan);
+    if (self->store_users)
+        --*self->store_users;
     cfs_filter_free((cfs_filter *)self->request.query.filter);
     arena_free(&self->memory);
 }

@@ -4,6 +4,7 @@
 #define CFS_TOOLS_SERVE_SCANNER_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "store/wire/query.h"
 
@@ -16,7 +17,8 @@ typedef struct {
     cfs_scan *scan;
     uint32_t batch; /* The most cells in one result; 0 is no limit. */
     uint64_t max_bytes, sequence;
-    bool sorts_columns;
+    bool sorts_columns, has_failed;
+    atomic_uint *store_users; /* Where given, closing takes one off. */
 
     cfs_cell next;
     bool has_next, owes_row_start;

@@ -3,6 +3,7 @@
 #include "store/model/names.h"
 #include "store/query/path_name.h"
 #include "store/wire/exception.h"
+#include "tools/serve/listener.h"
 #include "tools/serve/thrift_call.h"
 
 enum { UNKNOWN_METHOD = 1 };
@@ -170,6 +171,17 @@ static void answer(thrift_call *call)
     thrift_end_struct(call->out);
 }
 
+typedef struct {
+    int socket, stop_fd;
+    int64_t next_check_us;
+} watch;
+
+static bool keep_going(void *context)
+{
+    watch *self = context;
+    return listener_is_wanted(self->socket, self->stop_fd, &self->next_check_us);
+}
+
 void thrift_converse(const thrift_server *server, int socket)
 {
     address place = address_of(socket);
@@ -182,7 +194,10 @@ void thrift_converse(const thrift_server *server, int socket)
                             .out = thrift_link_protocol(link), .exception = THRIFT_IO_ERROR};
         goes_on = thrift_link_read(link, &call.memory, &call.request);
         if (goes_on) {
+            watch ends = {socket, stop_fd, 0};
+            cfs_on_delay(keep_going, &ends);
             answer(&call);
+            cfs_on_delay(NULL, NULL);
             goes_on = !call.memory.failed && thrift_link_send(link);
         }
         arena_free(&call.memory);

@@ -202,7 +202,9 @@ static cfs_status open_scan(thrift_call *call, scanner *source, cfs_error *err)
     if (thrift_field(scan, SCAN_FILTER)->bytes.len)
         TRY(cfs_filter_parse(thrift_field(scan, SCAN_FILTER)->bytes, (cfs_filter **)&query->filter,
                              err));
-    return cfs_scan_open(call->server->shared_store, query, &source->scan, err);
+    thrift_host *host = call->server->host;
+    cfs_store *lent = host ? host->lend(host, &source->store_users) : NULL;
+    return cfs_scan_open(lent ? lent : call->server->shared_store, query, &source->scan, err);
 }
 
 cfs_status thrift_open_scanner(thrift_call *call, cfs_error *err)
@@ -232,7 +234,14 @@ cfs_status thrift_read_scanner(thrift_call *call, cfs_error *err)
     int64_t wanted = strchr(call->method->arguments, 'n') ? thrift_argument(call, 'n')->number : 1;
     TRY(take_scanner(call, &id, &source, err));
     bool is_sorted = source->sorts_columns;
-    cfs_status status = gather(call, source, (size_t)MAX(wanted, 0), &found, err);
+    cfs_status status =
+        source->has_failed
+            ? fail(err, CFS_INVALID, "an earlier read of this scanner failed; open another")
+            : gather(call, source, (size_t)MAX(wanted, 0), &found, err);
+    if (status != CFS_OK) { /* What it gathered is lost. The id stays, for scannerClose. */
+        scanner_close(source);
+        *source = (scanner){.has_failed = true};
+    }
     scanner_table_return(call->server->scanners, id, false);
     return put_results(call, &found, is_sorted, status);
 }

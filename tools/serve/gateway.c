@@ -65,12 +65,12 @@ static cfs_store *lend(thrift_host *host, atomic_uint **users)
 
 static void converse(void *context, int socket)
 {
-    const gateway_state *self = context;
+    gateway_state *self = context;
     thrift_server server = self->shared;
     client daemon;
     if (!attach(self, &daemon, &server.store))
         return;
-    thrift_converse(&server, socket);
+    thrift_converse_within(&self->host, &server, socket);
     client_detach(&daemon, server.store, true);
 }
 
@@ -84,7 +84,7 @@ static int serve(int socket, int orders, const full_path *store, bool allows_oth
     gateway_state self = {{orders, lend},
                           store,
                           .lock = PTHREAD_MUTEX_INITIALIZER,
-                          .shared.host = &self.host,
+
                           .shared.scanners = scanner_table_new(THRIFT_LEASE_MS, THRIFT_ID_BITS)};
     client daemon;
     bool is_ready = self.shared.scanners && attach(&self, &daemon, &self.shared.shared_store);

@@ -182,16 +182,20 @@ static bool keep_going(void *context)
     return listener_is_wanted(self->socket, self->stop_fd, &self->next_check_us);
 }
 
-void thrift_converse(const thrift_server *server, int socket)
+void thrift_converse_within(thrift_host *host, const thrift_server *server, int socket)
 {
     address place = address_of(socket);
-    int stop_fd = server->host ? server->host->stop_fd : -1;
+    int stop_fd = host ? host->stop_fd : -1;
     thrift_link *link = thrift_link_open(socket, stop_fd);
     if (!link)
         return;
     for (bool goes_on = true; goes_on;) {
-        thrift_call call = {server, server->store, .place = &place,
-                            .out = thrift_link_protocol(link), .exception = THRIFT_IO_ERROR};
+        thrift_call call = {server,
+                            server->store,
+                            .place = &place,
+                            .host = host,
+                            .out = thrift_link_protocol(link),
+                            .exception = THRIFT_IO_ERROR};
         goes_on = thrift_link_read(link, &call.memory, &call.request);
         if (goes_on) {
             watch ends = {socket, stop_fd, 0};

@@ -17,10 +17,15 @@ typedef struct {
     cfs_store *store;        /* The connection's own, so that a long call holds up no other. */
     cfs_store *shared_store; /* For scanners, which outlast their connection, if none is lent. */
     scanner_table *scanners;
-    thrift_host *host; /* May be NULL. */
 } thrift_server;
 
 /* Answers a connection until it ends. Threads: any number, each with its own socket. */
-void thrift_converse(const thrift_server *server, int socket);
+void thrift_converse_within(thrift_host *host, const thrift_server *server, int socket);
+
+/* With no host, only the client ends it. */
+static inline void thrift_converse(const thrift_server *server, int socket)
+{
+    thrift_converse_within(NULL, server, socket);
+}
 
 #endif

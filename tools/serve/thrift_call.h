@@ -31,6 +31,7 @@ struct thrift_call {
     cfs_store *store;
     const thrift_method *method;
     const address *place;
+    thrift_host *host; /* May be NULL. */
     thrift_request request;
     const char *table;
     arena memory;

@@ -202,8 +202,7 @@ static cfs_status open_scan(thrift_call *call, scanner *source, cfs_error *err)
     if (thrift_field(scan, SCAN_FILTER)->bytes.len)
         TRY(cfs_filter_parse(thrift_field(scan, SCAN_FILTER)->bytes, (cfs_filter **)&query->filter,
                              err));
-    thrift_host *host = call->server->host;
-    cfs_store *lent = host ? host->lend(host, &source->store_users) : NULL;
+    cfs_store *lent = call->host ? call->host->lend(call->host, &source->store_users) : NULL;
     return cfs_scan_open(lent ? lent : call->server->shared_store, query, &source->scan, err);
 }
 

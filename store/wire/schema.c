@@ -68,7 +68,7 @@ static void write_pairs(const cfs_buffer *pairs, bool with_prefix, arena *memory
     if (!wire_fill((void ***)out, count, &wire__pair__descriptor, BUFFER_COUNT(pairs, cfs_property),
                    memory))
         return;
-    for (size_t i = 0; i < *count; i++) {
+    for (size_t i = 0; i < BUFFER_COUNT(pairs, cfs_property); i++) {
         const cfs_property *pair = &BUFFER_ITEMS(pairs, cfs_property)[i];
         if ((pair->owner && bytes_start_with(bytes_of(pair->name), prefix)) != with_prefix)
             continue;

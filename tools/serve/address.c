@@ -22,6 +22,7 @@ cfs_status address_listen(const char *host, const char *port, int *socket_out, c
     if (code != 0)
         return fail(err, CFS_INVALID, "cannot listen on %s: %s; give an address of this machine",
                     host, gai_strerror(code));
+    ASSUME(found);
     const struct addrinfo *chosen = found; /* Java tries a name's IPv4 address, and no other. */
     for (const struct addrinfo *other = found; other && chosen->ai_family != AF_INET;
          other = other->ai_next)

@@ -171,7 +171,7 @@ static void finish_all(listener *self)
         before_ms += passed_ms;
         for (connection *next = self->connections; next; next = next->next)
             if (poll(&(struct pollfd){next->socket, POLLOUT, 0}, 1, 0) == 0 &&
-                (next->stalled_ms += passed_ms) >= LAST_REPLY_MS)
+                atomic_fetch_add(&next->stalled_ms, passed_ms) + passed_ms >= LAST_REPLY_MS)
                 shutdown(next->socket, SHUT_RDWR);
     }
 }

@@ -42,7 +42,7 @@ struct rpc_call {
     ((call)->exception = HBASE_PACKAGE class_name, fail(err, CFS_INVALID, __VA_ARGS__))
 
 /* Finds and runs the method. *reply lives in the call's memory. */
-cfs_status rpc_dispatch(rpc_call *call, const char *name, cfs_bytes request, void **reply,
+cfs_status rpc_dispatch(rpc_call *call, const char *name, cfs_bytes packed, void **reply,
                         cfs_error *err);
 /* The class for a failure of the call, or of one part of it. Resets call->exception. */
 const char *rpc_exception(rpc_call *call, const cfs_error *err);
@@ -65,7 +65,7 @@ cfs_status rpc_administer(rpc_call *call, cfs_command command, cfs_buffer *setti
 
 cfs_status rpc_read_row(rpc_call *call, const char *table, const Wire__Get *get, Wire__Result **out,
                         cfs_error *err);
-cfs_status rpc_aggregate(rpc_call *call, const Wire__RegionName *region,
+cfs_status rpc_aggregate(rpc_call *call, const Wire__RegionName *name,
                          const Wire__ServiceCall *asked, Wire__Pair **out, cfs_error *err);
 
 /* One atomic change of a row. Its mutations have been read, each from its message. */

@@ -79,8 +79,9 @@ cfs_status thrift_mutate_rows(thrift_call *call, cfs_error *err)
     if (!all)
         return fail_no_memory(err);
     for (size_t i = 0; i < 2 * rows->count; i++) {
-        const thrift_value *row = &rows->items[i % rows->count];
-        TRY(read_changes(call, thrift_field(row, 1)->bytes, thrift_field(row, 2), i >= rows->count,
+        bool deletes = i >= rows->count;
+        const thrift_value *row = &rows->items[deletes ? i - rows->count : i];
+        TRY(read_changes(call, thrift_field(row, 1)->bytes, thrift_field(row, 2), deletes,
                          &all[count], err));
         count += all[count].op_count > 0;
     }

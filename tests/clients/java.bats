@@ -65,13 +65,13 @@ assert_check() {
 
 @test "a name that would fail Java's listings is refused, with the cause" {
     mount_store
-    local name
-    for name in {default/,}{zookeeper,$'\xF0\xA0\x80\x80',$'a\xEA\x9F\x80'}; do
+    local name astral=$'\xF0\xA0\x80\x80' recent=$'a\xEA\x9F\x80' common=$'\xE8\xA1\xA8'
+    for name in {default/,}{zookeeper,"$astral","$recent"}; do
         run mkdir "$MNT/$name"
         assert_failure
         assert_last_error 'cannot name a' 'Java client'
     done
-    mkdir -p "$MNT"/default/{Zookeeper,$'\xE8\xA1\xA8',hbase} "$R"
+    mkdir -p "$MNT"/default/{Zookeeper,"$common",hbase} "$R"
     run cp /etc/passwd "$R/recovered.edits:q"
     assert_failure
     assert_last_error 'cannot name a family' 'Java client'
@@ -87,8 +87,8 @@ assert_check() {
     raw_client put t a 1
     raw_client put t z 2
     mount_store
-    echo "split $(printf 'm%.0s' {1..32740})" >command
-    cp command "$MNT/default/t/.ctl"
+    echo "split $(printf 'm%.0s' {1..32740})" >order
+    cp order "$MNT/default/t/.ctl"
     assert_check boundary 'get: z{f:q=2}' 'scan: [a, z]' 'starts: [0, 32740]' \
         {create,split}': refused by name' 'the longest: {}'
 }

@@ -444,7 +444,7 @@ class TestSlowThriftScans:
         with connection.table(table).batch() as batch:
             batch.put(b"0", {b"f:q": b"first"})
             for number in range(20000):
-                batch.put(b"r%d" % number, {b"f:q": b"a" * 20})
+                batch.put(b"r%d" % number, {b"f:q": b"a" * 50})
         return connection.client.scannerOpenWithScan(table, TScan(filterString=self.FILTER), {})
 
     def test_others_do_not_queue(self, table, scanner):

@@ -73,6 +73,9 @@ static cfs_status serve_request(job *work, cfs_error *err)
         return CFS_OK;
     if (type == MESSAGE_ATTACH &&
         bytes_equal(buffer_bytes(&work->arguments), BYTES(REMOTE_PROTOCOL))) {
+        pthread_mutex_lock(&work->daemon->lock);
+        work->answers_at_stop = true; /* So that a change that is made gets its reply. */
+        pthread_mutex_unlock(&work->daemon->lock);
         channel_send(work->socket, MESSAGE_HELLO, BYTES(CFS_VERSION));
         remote_serve(work->daemon->store, work->socket);
         return CFS_OK;

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Times import, count, a one-column filter, a sum and CSV export beside sqlite3,
+# Times import, count, a one-column filter, a sum, CSV export and SQL beside sqlite3,
 # on a generated CSV of 20 short columns with unsorted keys. Checks each answer.
 #
 #   bulk.sh BUILD [ROWS]
@@ -67,3 +67,38 @@ compare filter "cat $table/.where/f:dest=AMK/.count" "sql \"SELECT count(*) FROM
 compare sum "cat $table/.sum/f:distance" "sql 'SELECT sum(distance) FROM flights'"
 compare export "tail -n +2 $table/.csv" "sql -separator , 'SELECT id, $columns FROM flights'"
 echo "disk cellfs=$(du -sb "$work/store" | cut -f1) sqlite3=$(stat -c %s "$work/flights.db") csv=$(stat -c %s "$work/flights.csv")"
+
+# From here on both tables have types. A script of statements goes to one process.
+typed=$(head -n 1 "$work/flights.csv" | sed -E 's/,|$/ INTEGER&/g; s/(carrier|tailnum|origin|dest|time_hour) INTEGER/\1 VARCHAR/g')
+
+both() {
+    "$build/cellfs" sql "$work/store" "$1"
+    sql "${2:-$1}"
+}
+
+# compare_script NAME [SED_FOR_SQLITE]: the script comes on stdin.
+compare_script() {
+    tee "$work/ours.sql" | sed -E "${2:-}" >"$work/theirs.sql"
+    compare "$1" "$build/cellfs sql $work/store <$work/ours.sql" "sql -tabs <$work/theirs.sql"
+}
+
+# statements COUNT FORMAT: %d stands for a random key, and then for one 100 further.
+statements() {
+    awk -v count="$1" -v format="$2;\n" -v rows="$rows" \
+        'BEGIN { srand(1); while (count--) { key = 1 + int(rand() * rows); printf format, key, key + 100 } }'
+}
+
+both "CREATE TABLE typed (${typed/id INTEGER/id INTEGER PRIMARY KEY})"
+"$build/cellfs" import "$work/store" typed "$work/flights.csv" 2>/dev/null
+sql ".import --csv --skip 1 $work/flights.csv typed" VACUUM
+statements 20000 'SELECT carrier, flight, dest FROM typed WHERE id = %d' | compare_script sql-point
+statements 5000 'SELECT sum(distance) FROM typed WHERE id >= %d AND id < %d' | compare_script sql-range
+compare_script sql-group <<<'SELECT carrier, count(*), sum(distance) FROM typed GROUP BY carrier ORDER BY 1;'
+both 'CREATE INDEX by_plane ON typed (tailnum) INCLUDE (distance)' 'CREATE INDEX by_plane ON typed (tailnum, distance)'
+planes=$(sql 'SELECT DISTINCT tailnum FROM typed LIMIT 2000')
+sed "s/.*/SELECT sum(distance) FROM typed WHERE tailnum = '&';/" <<<"$planes" | compare_script sql-covered
+sed "s/.*/SELECT sum(flight) FROM typed WHERE tailnum = '&';/" <<<"$planes" | compare_script sql-indexed
+both 'CREATE FULLTEXT INDEX words ON typed (tailnum, carrier, dest)' \
+    'CREATE VIRTUAL TABLE words USING fts5(tailnum, carrier, dest); INSERT INTO words (rowid, tailnum, carrier, dest) SELECT id, tailnum, carrier, dest FROM typed'
+sed "s/.*/SELECT id FROM typed WHERE typed MATCH '&' ORDER BY _score DESC, id LIMIT 10;/" <<<"$planes" |
+    compare_script sql-search 's/SELECT id FROM typed WHERE typed/SELECT rowid AS id FROM words WHERE words/; s/_score DESC/rank/'

@@ -71,7 +71,8 @@ cfs_status importer_refuse_key(const importer *self, cfs_bytes wanted, const cfs
         buffer_printf(&known, "%s'%s'", i ? ", " : "", SHOWN(names[i]));
     error_set(err, CFS_INVALID, "the key's column '%s' is missing, or is there twice; %s %s%s",
               SHOWN(wanted),
-              self->is_declared ? "name the fields in a header or with --columns, in place of"
+              self->is_declared ? "a declared table takes the CSV of `cellfs sql`, with its own "
+                                  "names in a header or in --columns, not"
                                 : "give --key one of",
               buffer_text(&known), count > NAMES_SHOWN ? ", ..." : "");
     cfs_buffer_free(&known);

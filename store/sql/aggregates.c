@@ -7,7 +7,7 @@
 
 typedef struct {
     int64_t count, integers;
-    bool has_reals;
+    bool has_reals, gives_real;
     long double reals;
     decimal_sum exact; /* Text, and integers that would overflow. */
     bool has_exact;
@@ -29,6 +29,22 @@ static void add_exact(totals *self, const decimal *number)
 {
     self->has_exact = true;
     decimal_sum_add(&self->exact, number);
+}
+
+/* One that stands for a short decimal, as money does, is added as that. */
+static void add_real(totals *self, double value)
+{
+    int scale = 2;
+    self->gives_real = true;
+    for (int64_t power = 100; scale <= 6; scale += 4, power *= 10000) {
+        double digits = rint(value * (double)power);
+        if (fabs(digits) < 1e15 && digits / (double)power == value) {
+            add_exact(self, &(decimal){scale, true, .small = (int64_t)digits});
+            return;
+        }
+    }
+    self->has_reals = true;
+    self->reals += value;
 }
 
 static bool read_text(sqlite3_context *result, sqlite3_value *value, decimal *number,
@@ -65,8 +81,7 @@ static void add_signed(sqlite3_context *result, sqlite3_value *value, int sign)
         add_exact(self, &(decimal){.is_small = true, .small = added / 2 * sign});
         add_exact(self, &(decimal){.is_small = true, .small = (added - added / 2) * sign});
     } else if (kind == SQLITE_FLOAT) {
-        self->has_reals = true;
-        self->reals += sign * (long double)sqlite3_value_double(value);
+        add_real(self, sign * sqlite3_value_double(value));
     } else if (read_text(result, value, &number, &text) && (number.is_small || sign > 0)) {
         number.small *= sign;
         add_exact(self, &number);
@@ -97,10 +112,13 @@ static void give_exact(sqlite3_context *result, totals *self, bool is_mean)
     long double sum = strtold(buffer_text(&text), NULL) + self->reals;
     if (text.failed)
         sqlite3_result_error_nomem(result);
-    else if (!is_mean && !self->has_reals && text_to_integer(buffer_bytes(&text), &whole))
+    else if (!is_mean && !self->has_reals && !self->gives_real &&
+             text_to_integer(buffer_bytes(&text), &whole))
         sqlite3_result_int64(result, whole);
-    else if (is_mean || self->has_reals || text.len <= TYPE_EXACT_DIGITS + 1)
-        sqlite3_result_double(result, (double)(is_mean ? sum / self->count : sum));
+    else if (is_mean || self->has_reals || text.len <= TYPE_EXACT_DIGITS + 1U + (sum < 0))
+        sqlite3_result_double(result, is_mean || self->has_reals
+                                          ? (double)(sum / (is_mean ? self->count : 1))
+                                          : strtod(buffer_text(&text), NULL));
     else
         session_give_text(result, buffer_bytes(&text));
     cfs_buffer_free(&text);

@@ -32,8 +32,9 @@ static bool is_read(const scan_plan *plan, size_t field)
     bool is_tested = false;
     for (size_t i = 0; i < plan->term_count; i++)
         is_tested |= plan->terms[i].field == field;
-    return (is_tested || plan_uses_field(plan, field)) &&
-           table_field_at(plan->table, field)->column.cell.family.len;
+    const table_field *known = table_field_at(plan->table, field);
+    return (is_tested || plan_uses_field(plan, field)) && known->column.cell.family.len &&
+           !known->is_absent;
 }
 
 static cfs_status arrange_slots(cursor *self, const scan_plan *plan, cfs_error *err)
@@ -78,25 +79,29 @@ static cfs_status read_cell(cursor *self, cfs_error *err)
     return ok_at_end(status);
 }
 
+static cfs_status open_rows(cursor *self, cfs_error *err)
+{
+    self->rows_query = self->bound.query;
+    self->rows_query.rows_only = self->rows_query.keys_only = true;
+    self->rows_query.column_count = 0;
+    return table_scan(self->plan->table, &self->rows_query, &self->rows, err);
+}
+
 static cfs_status open_scans(cursor *self, cfs_error *err)
 {
     sql_table *table = self->plan->table;
     cfs_query *query = &self->bound.query;
     bool knows_width = table->is_declared || table->knows_all_columns;
-    bool reads_all = query->row.len || query->search.len ||
-                     (knows_width && 2 * slot_count(self) > table->cell_count);
+    bool reads_all = query->search.len || (knows_width && 2 * slot_count(self) > table->cell_count);
+    bool may_miss_rows = slot_count(self) && !query->predicate_count && !reads_all;
     query->rows_only = query->keys_only = slot_count(self) == 0;
-    if (slot_count(self) && !query->predicate_count && !reads_all) {
-        self->rows_query = *query;
-        self->rows_query.rows_only = self->rows_query.keys_only = true;
-        TRY(table_scan(table, &self->rows_query, &self->rows, err));
-    }
-    if (query->predicate_count || self->rows) {
+    if (query->predicate_count || may_miss_rows) {
         query->columns = BUFFER_ITEMS(&self->columns, cfs_column);
         query->column_count = slot_count(self);
     }
     TRY(table_scan(table, query, &self->cells, err));
-    return read_cell(self, err);
+    TRY(read_cell(self, err));
+    return may_miss_rows && !(query->row.len && self->has_next) ? open_rows(self, err) : CFS_OK;
 }
 
 cfs_status cursor_start(cursor *self, const scan_plan *plan, sqlite3_value **operands,
@@ -160,14 +165,12 @@ static cfs_status give_hidden(const cursor *self, size_t field, cfs_bytes key,
 {
     if (field == FIELD_ROW_KEY)
         session_give_text(result, key);
-    else if (self->bound.query.search.len == 0)
-        return fail(err, CFS_INVALID,
-                    "a search is written WHERE table MATCH 'words' [AND ...], and only then is "
-                    "there a _score; within the words, OR and NOT work");
-    else if (field == FIELD_SCORE)
+    else if (field == FIELD_SCORE && self->bound.query.search.len)
         sqlite3_result_double(result, self->score);
     else
-        session_give_text(result, self->bound.query.search);
+        return fail(err, CFS_INVALID,
+                    "a table is searched once, as WHERE table MATCH 'words' [AND ...], and only "
+                    "then has a _score; put all the words there, with OR and -word");
     return CFS_OK;
 }
 
@@ -186,6 +189,8 @@ cfs_status cursor_give(cursor *self, size_t field, sqlite3_context *result, cfs_
         session_give_value(result, &wanted->column.type, &self->parts[wanted->key_part]);
         return CFS_OK;
     }
+    if (wanted->is_absent)
+        return CFS_OK;
     const cursor_slot *slot = slot_at(self, BUFFER_ITEMS(&self->slot_of_field, size_t)[field]);
     if (slot->seen_in_row != self->row_number || (slot->len == 0 && table->is_declared))
         return CFS_OK;

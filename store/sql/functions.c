@@ -1,5 +1,8 @@
 #include "store/sql/functions.h"
 
+#include <ctype.h>
+#include <float.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -58,6 +61,38 @@ static cfs_status to_number(function_call *call, cfs_error *err)
     return CFS_OK;
 }
 
+static int64_t count_places(cfs_bytes digits)
+{
+    cfs_bytes whole;
+    bytes_cut(&digits, '.', &whole);
+    return (int64_t)digits.len;
+}
+
+/* It shifts the point in the text, so that 1.005 rounds up although its double is less. */
+cfs_status function_round_number(function_call *call, cfs_error *err)
+{
+    static long double (*const roundings[])(long double) = {
+        [DOWN] = floorl, [INWARD] = truncl, [NEAREST] = roundl, [UP] = ceill};
+    int64_t places = 0;
+    decimal number;
+    double rough;
+    TRY(read_number(call->texts[0], &rough, err));
+    if (call->count > 1)
+        TRY(function_read_integer(call, 1, &places, err));
+    decimal_parse(call->texts[0], &number);
+    places = MAX(MIN(places, number.scale), -DBL_MAX_10_EXP);
+    buffer_printf(&call->text, "%.*se%" PRId64, (int)number.digits.len, number.digits.ptr,
+                  places - number.scale + count_places(number.digits));
+    long double whole = roundings[call->variant](strtold(buffer_text(&call->text), NULL)),
+                power = powl(10, (long double)llabs(places));
+    long double rounded = places < 0 ? whole * power : whole / power;
+    if (sqlite3_value_type(call->values[0]) == SQLITE_INTEGER && fabsl(rounded) < 9e18L)
+        sqlite3_result_int64(call->result, (int64_t)rounded);
+    else
+        sqlite3_result_double(call->result, (double)rounded + 0.0);
+    return buffer_status(&call->text, err);
+}
+
 static cfs_status random_fraction(function_call *call, cfs_error *err)
 {
     uint64_t bits;
@@ -90,6 +125,7 @@ static cfs_status convert(function_call *call, cfs_error *err)
 {
     sql_type type;
     typed_value value;
+    decimal number;
     short_text rounded, room;
     cfs_bytes text = call->texts[0];
     int kind = sqlite3_value_type(call->values[0]);
@@ -105,6 +141,9 @@ static cfs_status convert(function_call *call, cfs_error *err)
         text = type_format_date(value.integer, &rounded);
     else if (type.kind == TYPE_INTEGER && type_parse_date(text, &value.integer))
         text = type_format_integer(value.integer / 1000, &rounded);
+    else if (type.kind == TYPE_INTEGER && decimal_parse(text, &number) && number.scale > 0 &&
+             text.len <= TYPE_EXACT_DIGITS + 1)
+        text = type_format_real(round(decimal_to_double(&number, text)), true, &rounded);
     if (text.len == 0)
         return CFS_OK;
     TRY(type_convert(&type, text, &room, &text, err));
@@ -130,7 +169,10 @@ static void run_ours(sqlite3_context *result, int count, sqlite3_value **values)
     cfs_error err;
     if (bound->ours->run(&call, &err) != CFS_OK)
         function_fail(result, bound->session,
-                      bound->ours->run == convert ? NULL : bound->ours->name, &err);
+                      bound->ours->run == convert || strcmp(bound->ours->name, "plus") == 0
+                          ? NULL
+                          : bound->ours->name,
+                      &err);
     cfs_buffer_free(&call.text);
 }
 
@@ -194,21 +236,35 @@ static int order_loosely(void *unused, int left_len, const void *left_ptr, int r
     return order ? order : bytes_compare(left, right);
 }
 
-static cfs_bytes as_stored_date(cfs_bytes text, short_text *room)
+static bool is_as_stored(cfs_bytes text)
 {
-    int64_t us;
-    bool is_so_already = text.len <= strlen("2026-12-30") ||
-                         (text.len == strlen("2026-12-30 09:00:00") && text.ptr[10] == ' ' &&
-                          text.ptr[16] == ':' && memcmp(text.ptr + 11, "00:00:00", 8) != 0);
-    return !is_so_already && type_parse_date(text, &us) ? type_format_date(us, room) : text;
+    static const char shape[] = "0000-00-00 00:00:00";
+    for (size_t i = 0; i < MIN(text.len, strlen(shape)); i++)
+        if (shape[i] == '0' ? !isdigit(text.ptr[i]) : text.ptr[i] != shape[i])
+            return false;
+    return text.len == strlen("0000-00-00") ||
+           (text.len == strlen(shape) && memcmp(text.ptr + 11, shape + 11, 8) != 0);
 }
 
-static int order_dates(void *unused, int left_len, const void *left, int right_len,
+/* A collation cannot fail, so it leaves word for prepared_step. */
+static cfs_bytes as_stored_date(sql_session *session, cfs_bytes text, short_text *room)
+{
+    int64_t us;
+    if (is_as_stored(text))
+        return text;
+    if (type_parse_time(text, &us))
+        return type_format_date(us, room);
+    if (!__atomic_exchange_n(&session->compared_no_date, true, __ATOMIC_RELAXED))
+        session->no_date = text_show(text);
+    return text;
+}
+
+static int order_dates(void *session, int left_len, const void *left, int right_len,
                        const void *right)
 {
     short_text rooms[2];
-    return bytes_compare(as_stored_date(bytes_at(left, (size_t)left_len), &rooms[0]),
-                         as_stored_date(bytes_at(right, (size_t)right_len), &rooms[1]));
+    return bytes_compare(as_stored_date(session, bytes_at(left, (size_t)left_len), &rooms[0]),
+                         as_stored_date(session, bytes_at(right, (size_t)right_len), &rooms[1]));
 }
 
 bool functions_register(sql_session *session)
@@ -223,6 +279,6 @@ bool functions_register(sql_session *session)
     return aggregates_register(session) &&
            sqlite3_create_collation(session->db, LOOSE_COLLATION, SQLITE_UTF8, NULL,
                                     order_loosely) == SQLITE_OK &&
-           sqlite3_create_collation(session->db, DATE_COLLATION, SQLITE_UTF8, NULL, order_dates) ==
-               SQLITE_OK;
+           sqlite3_create_collation(session->db, DATE_COLLATION, SQLITE_UTF8, session,
+                                    order_dates) == SQLITE_OK;
 }

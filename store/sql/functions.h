@@ -33,6 +33,9 @@ typedef struct {
 extern const sql_function text_functions[], date_functions[];
 bool aggregates_register(sql_session *session);
 
+enum { DOWN, INWARD, NEAREST, UP }; /* The variants of a rounding. */
+
+cfs_status function_round_number(function_call *call, cfs_error *err);
 cfs_status function_give_text(function_call *call, cfs_error *err);
 cfs_status function_read_integer(const function_call *call, int argument, int64_t *out,
                                  cfs_error *err);

@@ -4,9 +4,10 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "store/model/decimal.h"
 #include "store/sql/functions.h"
 
-enum { SECOND_US = 1000000, DOWN, NEAREST, UP };
+enum { SECOND_US = 1000000 };
 
 static int64_t floor_to(int64_t number, int64_t step)
 {
@@ -22,7 +23,7 @@ static struct tm parts_of(int64_t us)
 
 static cfs_status read_date(const function_call *call, int argument, int64_t *us, cfs_error *err)
 {
-    return type_parse_date(call->texts[argument], us)
+    return type_parse_time(call->texts[argument], us)
                ? CFS_OK
                : fail(err, CFS_INVALID,
                       "'%s' is no date; write 2026-12-30 or 2026-12-30 09:00:00, or give TO_DATE a "
@@ -56,29 +57,52 @@ static cfs_status give_part(function_call *call, cfs_error *err)
     return CFS_OK;
 }
 
-/* DATE, SIGN, DAYS; or with another date for the last, the days between them. */
-static cfs_status add_days(function_call *call, cfs_error *err)
+static cfs_status add_numbers(function_call *call, int64_t sign, cfs_error *err)
 {
-    int64_t us, other;
-    double sign = sqlite3_value_double(call->values[1]),
-           amount = sqlite3_value_double(call->values[2]);
-    bool adds_number = sqlite3_value_numeric_type(call->values[2]) <= SQLITE_FLOAT;
-    if (sqlite3_value_type(call->values[0]) <= SQLITE_FLOAT && adds_number) {
-        sqlite3_result_double(call->result, sqlite3_value_double(call->values[0]) + sign * amount);
+    int64_t left = sqlite3_value_int64(call->values[0]),
+            right = sqlite3_value_int64(call->values[2]), sum;
+    if (sqlite3_value_type(call->values[0]) == SQLITE_INTEGER &&
+        sqlite3_value_type(call->values[2]) == SQLITE_INTEGER &&
+        !(sign > 0 ? __builtin_add_overflow(left, right, &sum)
+                   : __builtin_sub_overflow(left, right, &sum)))
+        sqlite3_result_int64(call->result, sum);
+    else
+        sqlite3_result_double(call->result,
+                              sqlite3_value_double(call->values[0]) +
+                                  (double)sign * sqlite3_value_double(call->values[2]));
+    return CFS_OK;
+}
+
+/* LEFT, SIGN, RIGHT: + and - where either side may be a date. Numbers then count days. */
+static cfs_status plus(function_call *call, cfs_error *err)
+{
+    int64_t sign = sqlite3_value_int64(call->values[1]), us[3] = {0};
+    bool is_date[3] = {false};
+    for (int i = 0; i < 3; i += 2) {
+        decimal ignored;
+        cfs_bytes text = call->texts[i];
+        if (sqlite3_value_type(call->values[i]) <= SQLITE_FLOAT)
+            continue;
+        is_date[i] = type_parse_date(text, &us[i]);
+        if (!is_date[i] && !decimal_parse(text, &ignored))
+            return fail(err, CFS_INVALID, "'%s' is no number and no date; to join text, use ||",
+                        SHOWN(text));
+        if (!is_date[i])
+            sqlite3_value_numeric_type(call->values[i]);
+    }
+    if (!is_date[0] && !is_date[2])
+        return add_numbers(call, sign, err);
+    if (is_date[2] && is_date[0] == (sign > 0))
+        return fail(err, CFS_INVALID, "a date takes + or - a number of days, or - another date");
+    if (is_date[0] && is_date[2]) {
+        sqlite3_result_double(call->result, (double)(us[0] - us[2]) / (double)DAY_US);
         return CFS_OK;
     }
-    TRY(read_date(call, 0, &us, err));
-    if (adds_number)
-        return give_date(call,
-                         fabs(amount) < 1e7
-                             ? us + llround(sign * amount * (double)(DAY_US / 1000)) * 1000
-                             : INT64_MAX,
-                         err);
-    if (sign > 0)
-        return fail(err, CFS_INVALID, "only a number of days can be added to a date");
-    TRY(read_date(call, 2, &other, err));
-    sqlite3_result_double(call->result, (double)(us - other) / (double)DAY_US);
-    return CFS_OK;
+    double days = (double)sign * sqlite3_value_double(call->values[is_date[0] ? 2 : 0]);
+    return give_date(call,
+                     fabs(days) < 1e7 ? us[0] + us[2] + llround(days * (double)DAY_US / 1000) * 1000
+                                      : INT64_MAX,
+                     err);
 }
 
 static int64_t start_of_month(int64_t months)
@@ -124,6 +148,13 @@ static cfs_status round_date(function_call *call, cfs_error *err)
     bool goes_up =
         call->variant == UP ? us > low : call->variant == NEAREST && us - low >= high - us;
     return give_date(call, goes_up ? high : low, err);
+}
+
+static cfs_status round_any(function_call *call, cfs_error *err)
+{
+    return call->count > 1 && sqlite3_value_type(call->values[1]) == SQLITE_TEXT
+               ? round_date(call, err)
+               : function_round_number(call, err);
 }
 
 /* A piece of a pattern: plain text, or else a conversion of strftime's, or else milliseconds. */
@@ -232,7 +263,7 @@ static cfs_status to_date(function_call *call, cfs_error *err)
 
 const sql_function date_functions[] = {
     {"now", 0, 0, now, 0},
-    {"add_days", 3, 3, add_days, 0},
+    {"plus", 3, 3, plus, 0},
     {"to_char", 1, 2, to_char, 0},
     {"to_date", 1, 2, to_date, 0},
     {"to_time", 1, 2, to_date, 0},
@@ -246,11 +277,11 @@ const sql_function date_functions[] = {
     {"hour", 1, 1, give_part, 'H'},
     {"minute", 1, 1, give_part, 'M'},
     {"second", 1, 1, give_part, 'S'},
-    {"date_round", 2, 3, round_date, NEAREST},
-    {"date_trunc", 2, 3, round_date, DOWN},
-    {"date_truncate", 2, 3, round_date, DOWN},
-    {"date_floor", 2, 3, round_date, DOWN},
-    {"date_ceil", 2, 3, round_date, UP},
-    {"date_ceiling", 2, 3, round_date, UP},
+    {"round", 1, 3, round_any, NEAREST},
+    {"trunc", 2, 3, round_any, INWARD},
+    {"truncate", 1, 3, round_any, INWARD},
+    {"floor", 2, 3, round_any, DOWN},
+    {"ceil", 2, 3, round_any, UP},
+    {"ceiling", 2, 3, round_any, UP},
     {0},
 };

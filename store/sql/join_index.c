@@ -18,7 +18,7 @@ static uint64_t hash_of(cfs_bytes text)
     int64_t us;
     if (decimal_parse(text, &number))
         return decimal_ordered_bits(decimal_to_double(&number, text) + 0.0);
-    return type_parse_date(text, &us) ? (uint64_t)us : hash_bytes(text, 0);
+    return type_parse_time(text, &us) ? (uint64_t)us : hash_bytes(text, 0);
 }
 
 static int by_hash(const void *a, const void *b)
@@ -54,9 +54,7 @@ static cfs_status build(sql_table *table, table_field *field, cfs_error *err)
                        .column_count = !is_key,
                        .keys_only = is_key,
                        .rows_only = is_key};
-    if (!is_key && !cfs_find_family(table->schema, field->column.cell.family) &&
-        !table->is_declared)
-        return CFS_OK;
+
     cfs_scan *scan;
     cfs_cell cell;
     cfs_buffer scratch = {0};
@@ -82,8 +80,12 @@ cfs_status join_index_find(sql_table *table, size_t field, cfs_bytes text, cfs_b
     const entry *entries = BUFFER_ITEMS(&joined->join_index, entry);
     size_t count = BUFFER_COUNT(&joined->join_index, entry);
     uint64_t hash = hash_of(text);
-    for (size_t at = COUNT_WHILE(count, i, entries[i].hash < hash);
-         at < count && entries[at].hash == hash; at++)
+    size_t first = COUNT_WHILE(count, i, entries[i].hash < hash),
+           end = COUNT_WHILE(count, i, entries[i].hash <= hash);
+    if (ranges->len && BUFFER_COUNT(ranges, cfs_range) <= end - first)
+        return CFS_OK;
+    ranges->len = 0;
+    for (size_t at = first; at < end; at++)
         BUFFER_PUSH(ranges, cfs_range,
                     {entries[at].row, bytes_at(entries[at].row.ptr, entries[at].row.len + 1)});
     TRY(buffer_status(ranges, err));

@@ -6,8 +6,8 @@
 
 #include "store/sql/table.h"
 
-/* Appends ranges that hold each row where the field may equal `text`, or gives CFS_END if
- * there is none. Appending no range means every row. */
+/* Makes `ranges` the rows where the field may equal `text`, unless it has fewer already. No ranges
+ * means every row, and CFS_END none. */
 cfs_status join_index_find(sql_table *table, size_t field, cfs_bytes text, cfs_buffer *ranges,
                            cfs_error *err);
 

@@ -15,11 +15,12 @@ typedef struct {
     cursor rows;
 } virtual_cursor;
 
-/* These names set the columns' affinities, and tell a result's types. */
+/* These names set the columns' affinities, and tell a result's types. Once SQLite 3.40 has cut
+ * HIDDEN from a type, it takes that type's last six letters for the collation. */
 static const char *const declared_types[] = {
     [TYPE_TEXT] = "TEXT",
     [TYPE_BYTES] = "TEXT",
-    [TYPE_LOOSE] = "TEXT COLLATE " LOOSE_COLLATION,
+    [TYPE_LOOSE] = "TEXT " LOOSE_COLLATION " COLLATE " LOOSE_COLLATION,
     [TYPE_INTEGER] = "INTEGER",
     [TYPE_DOUBLE] = "DOUBLE",
     [TYPE_DECIMAL] = "REAL",

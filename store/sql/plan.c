@@ -145,11 +145,26 @@ static void choose_index(planner *self)
     self->plan->index = index_choose(self->table->indexes, possible, count);
 }
 
+/* Whether a join compares a column that the index, if any, lacks. */
+static bool needs_hash(const planner *self)
+{
+    plan_term term;
+    if (self->plan->term_count > 0 && self->plan->terms[0].role != TERM_KEY_BOUND)
+        return false;
+    for (int i = 0; i < self->info->nConstraint; i++)
+        if (read_term(self, i, &term) && term.field >= FIRST_FIELD && term.relation == CFS_EQUAL &&
+            !term.is_constant && !sqlite3_vtab_in(self->info, i, -1) &&
+            !index_has_key(self->plan->index, table_field_at(self->table, term.field)))
+            return true;
+    return false;
+}
+
 /* A list after IN means a scan for each of its values, which only an index makes cheap. */
 static void take_cells(planner *self)
 {
     plan_term term;
-    bool has_join = self->plan->term_count > 0 && self->plan->terms[0].role != TERM_KEY_BOUND;
+    bool hashes = needs_hash(self);
+    self->plan->index = hashes ? NULL : self->plan->index;
     for (int i = 0; i < self->info->nConstraint; i++) {
         if (!read_term(self, i, &term) || term.field < FIRST_FIELD)
             continue;
@@ -159,10 +174,9 @@ static void take_cells(planner *self)
         if (sqlite3_vtab_in(self->info, i, -1) && !is_indexed)
             continue;
         double before = self->rows;
-        if (is_equal && !term.is_constant && !is_indexed && !has_join) {
+        if (is_equal && !term.is_constant && hashes) {
             take(self, i, term, TERM_JOIN);
-            has_join = true;
-            self->rows = MIN(before, INDEXED_ROWS);
+            self->rows = MAX(MIN(before / 2, INDEXED_ROWS), 1);
             self->cost = MIN(self->cost, self->rows * JOIN_INDEX_COST);
         } else if (can_test(field)) {
             take(self, i, term, TERM_CELL);
@@ -230,12 +244,11 @@ int plan_choose(sql_table *table, sqlite3_index_info *info)
     bool is_search;
     if (!take_search(&self, &is_search))
         return SQLITE_CONSTRAINT;
-    if (!is_search) {
-        self.plan->is_point = take_equal(&self, FIELD_ROW_KEY, TERM_ROW_KEY);
-        if (!self.plan->is_point && key_is_ordered(&table->declared))
-            take_key(&self);
-        self.cost = self.rows = self.plan->is_point ? 1 : self.rows;
-    }
+    self.plan->is_point = take_equal(&self, FIELD_ROW_KEY, TERM_ROW_KEY);
+    if (!self.plan->is_point && key_is_ordered(&table->declared))
+        take_key(&self);
+    self.rows = self.plan->is_point ? 1 : self.rows;
+    self.cost = is_search ? self.cost + self.rows : self.rows;
     if (!is_search && !self.plan->is_point && !session->shuns_indexes)
         choose_index(&self);
     take_cells(&self);

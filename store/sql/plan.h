@@ -51,6 +51,7 @@ typedef struct {
     cfs_query query;
     cfs_predicate predicates[2 * PLAN_MAX_TERMS];
     cfs_buffer prefix, scratch, ranges;
+    bool key_is_open; /* The prefix ends short of the parts that the plan fixes. */
     arena memory;
 } bound_plan;
 

@@ -47,7 +47,7 @@ static cfs_status read_operand(operand *self, cfs_error *err)
         return CFS_OK;
     }
     if (type.kind == TYPE_DATE)
-        self->is_of_type = type_parse_date(self->text, &self->value.integer);
+        self->is_of_type = type_parse_time(self->text, &self->value.integer);
     else if (type.kind == TYPE_INTEGER && text_to_integer(self->text, &self->value.integer))
         self->is_of_type = true;
     else if ((self->is_of_type = decimal_parse(self->text, &number)))
@@ -61,7 +61,8 @@ static cfs_status read_operand(operand *self, cfs_error *err)
         self->value.integer = widen_to_integer(&type, self->value.real, self->term->relation);
     if (type.kind != TYPE_DATE)
         self->value.integer = MAX(MIN(self->value.integer, type.most), type.least);
-    if (self->is_of_type || !self->term->is_constant || (self->is_number && type.kind != TYPE_DATE))
+    if (self->is_of_type ||
+        (type.kind != TYPE_DATE && (self->is_number || !self->term->is_constant)))
         return CFS_OK;
     return fail(err, CFS_INVALID, "column %s is %s, and cannot be compared with '%s'%s",
                 SHOWN(self->field->name), type.name, SHOWN(self->text),
@@ -74,6 +75,15 @@ static cfs_status narrow_key(const scan_plan *plan, const operand *given, bound_
     const declaration *declared = &plan->table->declared;
     const declared_column *column = &given->field->column;
     size_t part = given->field->key_part;
+    if (out->key_is_open)
+        return CFS_OK;
+    /* Against another table's 7, the keys '07' and '7.0' are equal too. */
+    out->key_is_open = given->term->role == TERM_KEY_EQUAL && type_is_text(&column->type) &&
+                       given->is_number && !given->term->is_constant;
+    if (out->key_is_open)
+        return part ? CFS_OK
+                    : join_index_find(plan->table, given->term->field, given->text, &out->ranges,
+                                      err);
     if (given->term->role == TERM_KEY_EQUAL) {
         bool fits = given->is_of_type || type_is_text(&column->type);
         return fits && key_add_part(declared, part, &given->value, &out->prefix) ? CFS_OK : CFS_END;
@@ -145,7 +155,7 @@ static cfs_status bind_term(const scan_plan *plan, const plan_term *term, sqlite
     operand given = {term, table_field_at(plan->table, term->field),
                      session_text_of(value, true, &room),
                      .is_number = sqlite3_value_type(value) <= SQLITE_FLOAT};
-    if (!given.text.ptr)
+    if (!given.text.ptr || given.field->is_absent)
         return CFS_END;
     if (term->role == TERM_LIMIT) {
         out->query.row_limit = (uint64_t)MAX(sqlite3_value_int64(value), 0);
@@ -171,12 +181,14 @@ cfs_status plan_bind(const scan_plan *self, sqlite3_value **operands, bound_plan
     cfs_range rows = {0};
     arena_free(&out->memory);
     out->prefix.len = out->ranges.len = 0;
+    out->key_is_open = false;
     out->query = (cfs_query){
         .reverse = self->reverse, .predicates = out->predicates, .no_index = !self->index};
     for (size_t i = 0; i < self->term_count; i++)
         TRY(bind_term(self, &self->terms[i], operands[i], out, &rows, err));
     cfs_bytes prefix = buffer_bytes(&out->prefix);
-    if (self->is_point) {
+    bool is_point = self->is_point && !out->key_is_open;
+    if (is_point) {
         out->query.row = prefix;
     } else {
         if (out->ranges.len == 0)
@@ -186,7 +198,7 @@ cfs_status plan_bind(const scan_plan *self, sqlite3_value **operands, bound_plan
     }
     if (out->memory.failed || out->prefix.failed || out->ranges.failed)
         return fail_no_memory(err);
-    return self->is_point && (prefix.len == 0 || prefix.len > CFS_MAX_KEY) ? CFS_END : CFS_OK;
+    return is_point && (prefix.len == 0 || prefix.len > CFS_MAX_KEY) ? CFS_END : CFS_OK;
 }
 
 void bound_plan_free(bound_plan *self)

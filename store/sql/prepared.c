@@ -103,6 +103,13 @@ cfs_status prepared_open_rest(sql_session *session, const char *before, const pa
 cfs_status prepared_step(sql_session *session, sqlite3_stmt *query, cfs_error *err)
 {
     int code = sqlite3_step(query);
+    if (__atomic_load_n(&session->compared_no_date, __ATOMIC_RELAXED)) {
+        sqlite3_reset(query); /* Which ends the sorting threads. */
+        return fail(
+            err, CFS_INVALID,
+            "a date cannot be compared with '%s'; write a date in quotes, as '2026-12-30 09:00:00'",
+            session->no_date.text);
+    }
     return code == SQLITE_ROW ? CFS_OK : code == SQLITE_DONE ? CFS_END : take_failure(session, err);
 }
 
@@ -117,7 +124,7 @@ sql_value prepared_value(sqlite3_stmt *query, size_t column, result_type type, s
 {
     sqlite3_value *value = sqlite3_column_value(query, (int)column);
     int kind = sqlite3_value_type(value);
-    if (kind == SQLITE_INTEGER && type.is_truth)
+    if (kind == SQLITE_INTEGER && type.is_truth && (uint64_t)sqlite3_value_int64(value) <= 1)
         return (sql_value){SQL_LITERAL,
                            sqlite3_value_int64(value) ? BYTES("true") : BYTES("false")};
     bool is_number =

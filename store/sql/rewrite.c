@@ -1,81 +1,48 @@
 /* The expressions and clauses that Phoenix writes, or means, otherwise than SQLite. */
 #include "store/model/decimal.h"
 #include "store/model/names.h"
+#include "store/sql/expression.h"
 #include "store/sql/rewriter.h"
 
 /* With more places than this, SQLite may read a number as the next double but one. */
-enum { SURELY_READ_PLACES = 4 };
+enum { SURELY_READ_PLACES = 4, MAX_NAME_BYTES = 200 };
 
 #define ORDERINGS "< <= > >= BETWEEN "
-#define ROUNDINGS "ROUND TRUNC TRUNCATE FLOOR CEIL CEILING "
-#define CLOCKS "CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP "
-/* Words that may stand before a bracket and are no function. */
-#define OPERATORS                                                                                  \
-    "AND OR NOT IN IS LIKE ILIKE BETWEEN WHEN THEN ELSE CASE SELECT DISTINCT ALL WHERE HAVING ON " \
-    "BY FROM JOIN AS VALUES LIMIT OFFSET "
+#define PRODUCTS "* / % || -> ->> "
+/* They give one of their first argument's values. */
+#define PICKERS "MIN MAX LAG LEAD FIRST_VALUE LAST_VALUE NTH_VALUE "
 
 static cfs_status add_range(rewriter *self, token *from, const token *to, cfs_error *err);
+static cfs_status add_wrapped(rewriter *self, const char *opening, token **at, const token *end,
+                              const char *closing, cfs_error *err);
 
-static bool is_date_literal(const token *at)
+/* TYPE_DATE or TYPE_LOOSE if the atom is such, and else TYPE_TEXT. */
+static type_kind kind_of(const rewriter *self, token *at)
 {
-    return at[1].kind == TOKEN_STRING && token_is_among(at, "DATE TIME TIMESTAMP ");
-}
-
-static bool is_call(const token *at)
-{
-    return at->kind == TOKEN_WORD && at[1].closer && !token_is_among(at, OPERATORS);
-}
-
-static token *end_of_atom(token *at)
-{
-    if (is_call(at) || is_date_literal(at))
-        return token_after(at + 1);
-    while (token_is_name(at) && token_is(at + 1, ".") && token_is_name(at + 2))
-        at += 2;
-    return at->kind == TOKEN_END || token_is(at, ")") ? at : token_after(at);
-}
-
-/* Of signed atoms with these operators between them. */
-static token *end_of_chain(token *at, const char *operators)
-{
-    for (;; at++) {
-        while (token_is_among(at, "+ - "))
-            at++;
-        at = end_of_atom(at);
-        if (!token_is_among(at, operators))
-            return at;
+    if (expression_is_date_literal(at) || token_is_among(at, CLOCKS))
+        return TYPE_DATE;
+    if (expression_is_call(at) && token_is_among(at, PICKERS "COALESCE IFNULL NULLIF ")) {
+        type_kind kind = token_is_among(expression_end_of_atom(at + 2), ", ) ")
+                             ? kind_of(self, at + 2)
+                             : TYPE_TEXT;
+        return kind == TYPE_LOOSE || token_is_among(at, PICKERS) ? kind : TYPE_TEXT;
     }
-}
-
-/* The last such word directly within a call's brackets, or NULL. */
-static token *find_within(token *call, const char *word)
-{
-    token *found = NULL;
-    for (token *at = call + 2; at < call[1].closer; at = token_after(at))
-        found = token_is(at, word) ? at : found;
-    return found;
-}
-
-static bool rounds_date(token *call)
-{
-    const token *comma = token_is_among(call, ROUNDINGS) ? find_within(call, ",") : NULL;
-    return comma && (comma[1].kind == TOKEN_STRING || comma[-1].kind == TOKEN_STRING);
-}
-
-static bool gives_date(const rewriter *self, token *at)
-{
-    if (is_date_literal(at) || token_is_among(at, CLOCKS))
-        return true;
-    if (at->closer)
-        return at + 1 != at->closer && gives_date(self, at + 1) &&
-               end_of_atom(at + 1) == at->closer;
-    if (is_call(at) && token_is(at, "CAST"))
-        return token_is_among(at[1].closer - 1, "DATE TIME TIMESTAMP ");
-    if (is_call(at))
-        return token_is_among(at, "NOW TO_DATE TO_TIME TO_TIMESTAMP ") || rounds_date(at) ||
-               (token_is_among(at, "MIN MAX COALESCE ") && gives_date(self, at + 2));
-    const sql_type *type = token_is_name(at) ? rewriter_type_of(self, end_of_atom(at) - 1) : NULL;
-    return type && type->kind == TYPE_DATE;
+    if (expression_is_call(at)) {
+        const token *comma = token_is_among(at, "ROUND TRUNC TRUNCATE FLOOR CEIL CEILING ")
+                                 ? expression_find_in_call(at, ",")
+                                 : NULL;
+        bool is_date =
+            token_is_among(at, "NOW TO_DATE TO_TIME TO_TIMESTAMP ") ||
+            (token_is(at, "CAST") && token_is_among(at[1].closer - 1, "DATE TIME TIMESTAMP ")) ||
+            (comma && (comma[1].kind == TOKEN_STRING || comma[-1].kind == TOKEN_STRING));
+        return is_date ? TYPE_DATE : TYPE_TEXT;
+    }
+    if (!token_is_name(at) || token_is_among(at, "CASE ROW "))
+        return TYPE_TEXT;
+    const sql_type *type = rewriter_type_of(self, MAX(expression_end_of_atom(at) - 1, at));
+    return type                             ? (type->kind == TYPE_DATE ? TYPE_DATE : TYPE_TEXT)
+           : self->session->has_loose_table ? TYPE_LOOSE
+                                            : TYPE_TEXT;
 }
 
 static void add_string(rewriter *self, cfs_bytes text)
@@ -102,7 +69,7 @@ static void add_number(rewriter *self, cfs_bytes text)
 /* SQLite's own CAST turns what it cannot read into 0. It still lends its affinity. */
 static cfs_status add_cast(rewriter *self, token *call, cfs_error *err)
 {
-    token *as = find_within(call, "AS");
+    token *as = expression_find_in_call(call, "AS");
     parser words = {as ? as + 1 : call[1].closer, &self->session->memory};
     sql_type type;
     TRY(as ? type_parse(&words, &type, err) : error_nonzero(parser_complain(&words, "AS", err)));
@@ -116,52 +83,77 @@ static cfs_status add_cast(rewriter *self, token *call, cfs_error *err)
     return CFS_OK;
 }
 
-static cfs_status add_call(rewriter *self, token *call, cfs_error *err)
+static cfs_status add_call(rewriter *self, token *call, const token *end, cfs_error *err)
 {
-    token *from = call + 2, *closer = call[1].closer;
+    token *from = call + 2, *closer = call[1].closer, *start = from;
     if (token_is(call, "CAST"))
         return add_cast(self, call, err);
-    if (token_is_among(call, CLOCKS))
-        buffer_add_text(self->out, "now");
-    else if (token_is(call, "APPROX_COUNT_DISTINCT"))
-        buffer_add_text(self->out, "count");
+    if (token_is(call, "APPROX_COUNT_DISTINCT"))
+        buffer_add_text(self->out, "count(DISTINCT ");
     else
-        buffer_printf(self->out, "%s%.*s", rounds_date(call) ? "date_" : "", (int)call->text.len,
-                      call->text.ptr);
-    buffer_add_text(self->out, token_is(call, "APPROX_COUNT_DISTINCT") ? "(DISTINCT " : "(");
-    token *start = from;
+        buffer_printf(self->out, "%.*s(", token_is_among(call, CLOCKS) ? 3 : (int)call->text.len,
+                      token_is_among(call, CLOCKS) ? "now" : (const char *)call->text.ptr);
     while (token_is(call, "SUBSTR") && start < closer && !token_is(start - 1, ","))
         start = token_after(start);
     if (start > from && bytes_equal(start->text, BYTES("0")) && token_is_among(start + 1, ", ) "))
-        start->text = BYTES("1"); /* In Phoenix both mean the first character. */
+        self->zero_start = start; /* In Phoenix it means the first character, as 1 does. */
     TRY(add_range(self, from, closer, err));
     buffer_add_byte(self->out, ')');
+    closer++;
+    return add_wrapped(self, "", &closer, end, "", err);
+}
+
+/* A function's result has no collation or affinity of its own. */
+static cfs_status add_typed_call(rewriter *self, token *call, const token *end, cfs_error *err)
+{
+    type_kind kind = kind_of(self, call);
+    buffer_add_text(self->out, kind == TYPE_TEXT ? "" : "CAST(");
+    TRY(add_call(self, call, end, err));
+    if (kind != TYPE_TEXT)
+        buffer_printf(self->out, " AS TEXT) COLLATE %s",
+                      kind == TYPE_DATE ? DATE_COLLATION : LOOSE_COLLATION);
     return CFS_OK;
 }
 
+static bool is_truth_in_quotes(const rewriter *self, const token *at)
+{
+    bool spells_truth = token_names_alike(at->text, BYTES("'true'")) ||
+                        token_names_alike(at->text, BYTES("'false'"));
+    const sql_type *type =
+        spells_truth && token_is_among(at - 1, "= == <> != ") && token_is_name(at - 2)
+            ? rewriter_type_of(self, at - 2)
+            : NULL;
+    return type && type->kind == TYPE_BOOLEAN;
+}
+
+/* Or else one token. */
 static cfs_status add_atom(rewriter *self, token **at, cfs_error *err)
 {
     token *first = *at;
     arena *memory = &self->session->memory;
-    *at = MAX(end_of_atom(first), first + 1);
-    if (is_call(first))
-        return add_call(self, first, err);
-    if (first->closer) {
-        buffer_add_byte(self->out, '(');
-        TRY(add_range(self, first + 1, first->closer, err));
-        buffer_add_byte(self->out, ')');
-    } else if (is_date_literal(first)) {
+    *at = MAX(expression_end_of_atom(first), first + 1);
+    if (expression_is_call(first))
+        return add_typed_call(self, first, *at, err);
+    if (first->closer || token_is(first, "CASE")) {
+        buffer_add(self->out, first->text);
+        TRY(add_range(self, first + 1, first->closer ? first->closer : *at, err));
+        buffer_add_text(self->out, first->closer ? ")" : "");
+    } else if (expression_is_date_literal(first)) {
         buffer_add_text(self->out, "convert(");
         add_string(self, token_value(first + 1, memory));
-        buffer_printf(self->out, ", '%.*s')", (int)first->text.len, first->text.ptr);
+        buffer_printf(self->out, ", '%.*s') COLLATE " DATE_COLLATION, (int)first->text.len,
+                      first->text.ptr);
     } else if (token_is_among(first, CLOCKS)) {
-        buffer_add_text(self->out, "now()");
+        buffer_add_text(self->out, "now() COLLATE " DATE_COLLATION);
     } else if (token_is_name(first)) {
-        return rewriter_add_name(self, &first, err);
+        *at = first;
+        return rewriter_add_name(self, at, err);
+    } else if (is_truth_in_quotes(self, first)) {
+        buffer_add_text(self->out, first->text.len == strlen("'true'") ? "1" : "0");
     } else if (first->kind == TOKEN_STRING) {
         add_string(self, token_value(first, memory));
     } else if (first->kind == TOKEN_NUMBER) {
-        add_number(self, first->text);
+        add_number(self, first == self->zero_start ? BYTES("1") : first->text);
     } else {
         buffer_printf(self->out, first->kind == TOKEN_HEX ? "CAST(%.*s AS TEXT)" : "%.*s",
                       (int)first->text.len, first->text.ptr);
@@ -169,20 +161,40 @@ static cfs_status add_atom(rewriter *self, token **at, cfs_error *err)
     return CFS_OK;
 }
 
-/* SQLite would add to the year. */
-static cfs_status add_date_sum(rewriter *self, token **at, cfs_error *err)
+static cfs_status add_wrapped(rewriter *self, const char *opening, token **at, const token *end,
+                              const char *closing, cfs_error *err)
 {
-    for (token *sign = end_of_atom(*at); token_is_among(sign, "+ - ");
-         sign = end_of_chain(sign + 1, "* / % "))
-        buffer_add_text(self->out, "add_days(");
-    TRY(add_atom(self, at, err));
-    while (token_is_among(*at, "+ - ")) {
-        token *sign = *at;
-        *at = end_of_chain(sign + 1, "* / % ");
-        buffer_printf(self->out, ", %c1,", sign->text.ptr[0]);
-        TRY(add_range(self, sign + 1, *at, err));
-        buffer_add_byte(self->out, ')');
+    buffer_add_text(self->out, opening);
+    while (*at < end) {
+        buffer_add_byte(self->out, ' ');
+        TRY(add_atom(self, at, err));
     }
+    buffer_add_text(self->out, closing);
+    return CFS_OK;
+}
+
+static bool starts_sum(token *at)
+{
+    if (expression_ends_at(at - 1) || token_is_among(at - 1, "+ - ~ . " PRODUCTS))
+        return false;
+    const token *end = expression_end_of_chain(at, PRODUCTS);
+    return end > at && expression_ends_at(end - 1) && token_is_among(end, "+ - ");
+}
+
+/* SQLite would add to a date's year. Only the values can tell which are dates. */
+static cfs_status add_sum(rewriter *self, token **at, cfs_error *err)
+{
+    bool gives_date = kind_of(self, *at) == TYPE_DATE;
+    for (token *sign = expression_end_of_chain(*at, PRODUCTS); token_is_among(sign, "+ - ");
+         sign = expression_end_of_chain(sign + 1, PRODUCTS))
+        buffer_add_text(self->out, "plus(");
+    TRY(add_wrapped(self, "", at, expression_end_of_chain(*at, PRODUCTS), "", err));
+    while (token_is_among(*at, "+ - ")) {
+        const char *opening = token_is(*at, "+") ? ", 1," : ", -1,";
+        ++*at;
+        TRY(add_wrapped(self, opening, at, expression_end_of_chain(*at, PRODUCTS), ")", err));
+    }
+    buffer_add_text(self->out, gives_date ? " COLLATE " DATE_COLLATION : "");
     return CFS_OK;
 }
 
@@ -201,19 +213,6 @@ static bool is_compared_number(token *at)
            (token_is_among(before, "= == <> != ") && token_is_among(before - 1, ") END "));
 }
 
-static cfs_status add_wrapped(rewriter *self, const char *opening, token **at, token *end,
-                              const char *closing, cfs_error *err)
-{
-    buffer_add_text(self->out, opening);
-    while (*at < end) {
-        buffer_add_text(
-            self->out, (*at)->before.len && !bytes_end_in(buffer_bytes(self->out), '(') ? " " : "");
-        TRY(add_atom(self, at, err));
-    }
-    buffer_add_text(self->out, closing);
-    return CFS_OK;
-}
-
 /* [LIMIT n] [OFFSET n [ROWS]] [FETCH FIRST [n] ROWS ONLY] */
 static cfs_status add_paging(rewriter *self, token **at, cfs_error *err)
 {
@@ -229,6 +228,9 @@ static cfs_status add_paging(rewriter *self, token **at, cfs_error *err)
         words.at += token_is_among(words.at, "ROW ROWS ");
         TRY(parser_expect(&words, "ONLY", err));
     }
+    if (words.at->kind != TOKEN_END && !token_is(words.at, ")"))
+        return parser_complain(
+            &words, "the query's end (only LIMIT ... OFFSET ... takes expressions)", err);
     buffer_printf(self->out, "LIMIT %.*s OFFSET %.*s", (int)limit.len, limit.ptr, (int)offset.len,
                   offset.ptr);
     *at = words.at;
@@ -243,6 +245,14 @@ static cfs_status refuse_absent(const token *at, cfs_error *err)
     if (token_is_among(at, "NEXT CURRENT ") && token_is(at + 1, "VALUE") && token_is(at + 2, "FOR"))
         return fail(err, CFS_INVALID,
                     "sequences are not supported; count with UPSERT ... ON DUPLICATE KEY UPDATE");
+    if (token_is(at, "TABLESAMPLE") || (token_is(at, "WITHIN") && token_is(at + 1, "GROUP")))
+        return fail(err, CFS_INVALID,
+                    "TABLESAMPLE and WITHIN GROUP are not supported; use RAND() < 0.1, or a window "
+                    "function");
+    if (token_is(at, "MATCH"))
+        return fail(err, CFS_INVALID,
+                    "a search is written WHERE table MATCH 'words'; to leave rows out, use -word "
+                    "or NOT IN (SELECT ...)");
     if (token_is_among(at, "? : @ $ "))
         return fail(err, CFS_INVALID,
                     "syntax error near %s; write values into the statement, and a name with such a "
@@ -257,15 +267,16 @@ static cfs_status add_next(rewriter *self, token **at, cfs_error *err)
     TRY(refuse_absent(first, err));
     if (token_is(first, "ILIKE")) {
         ++*at;
-        return add_wrapped(self, "REGEXP any_case_pattern(", at, end_of_chain(*at, "|| "), ")",
-                           err);
+        return add_wrapped(self, "REGEXP any_case_pattern(", at,
+                           expression_end_of_chain(*at, "|| "), ")", err);
     }
     if (token_is(first, "LIKE") && first[1].kind == TOKEN_STRING &&
         memchr(first[1].text.ptr, '\\', first[1].text.len) &&
         !token_is_among(first + 2, "ESCAPE || "))
         return add_wrapped(self, "", at, first + 2, " ESCAPE '\\'", err);
-    if (token_is_name(first) && token_is(end_of_atom(first), "MATCH")) {
-        *at = end_of_atom(first) + 1;
+    if (token_is_name(first) && expression_ends_at(first) &&
+        token_is(expression_end_of_atom(first), "MATCH")) {
+        *at = expression_end_of_atom(first) + 1;
         cfs_bytes name = token_value(*at - 2, &self->session->memory);
         if (!rewriter_is_alias(self, name))
             return fail(err, CFS_INVALID,
@@ -275,34 +286,65 @@ static cfs_status add_next(rewriter *self, token **at, cfs_error *err)
         buffer_add_text(self->out, "." SEARCH_FIELD " =");
         return CFS_OK;
     }
-    if (token_is(first, "OFFSET") && first[1].kind == TOKEN_NUMBER &&
-        token_is(first - 2, "LIMIT")) {
-        TRY(add_wrapped(self, "", at, first + 2, "", err));
+    if (token_is(first, "LIMIT")) {
+        token *end = expression_end_of_chain(first + 1, "+ - " PRODUCTS);
+        end = token_is(end, "OFFSET") ? expression_end_of_chain(end + 1, "+ - " PRODUCTS) : end;
+        TRY(add_wrapped(self, "", at, end, "", err));
         *at += token_is_among(*at, "ROW ROWS ");
         return CFS_OK;
     }
     if ((token_is(first, "OFFSET") && first[1].kind == TOKEN_NUMBER) ||
         (token_is(first, "FETCH") && token_is_among(first + 1, "FIRST NEXT ")))
         return add_paging(self, at, err);
+    if (self->session->may_have_dates && starts_sum(first))
+        return add_sum(self, at, err);
     if (is_compared_number(first))
         return add_wrapped(self, "CAST(", at, first + 1 + token_is(first, "-"), " AS NUMERIC)",
                            err);
-    return token_is_among(end_of_atom(first), "+ - ") && gives_date(self, first)
-               ? add_date_sum(self, at, err)
-               : add_atom(self, at, err);
+    return add_atom(self, at, err);
+}
+
+/* A column with no alias is named by its expression, which must read as it was typed. */
+static void name_item(rewriter *self, token *first, const token *end)
+{
+    const token *last = end - 1;
+    bool is_column = token_is_name(first) && !expression_is_call(first) &&
+                     !token_is_among(first, "CASE " CLOCKS) && first[1].kind != TOKEN_STRING &&
+                     expression_end_of_atom(first) == end;
+    bool has_alias =
+        last > first && (token_is(last - 1, "AS") ||
+                         (last->kind != TOKEN_SYMBOL && !token_is_among(last, "END NULL ") &&
+                          !expression_is_date_literal(last - 1) && expression_ends_at(last - 1)));
+    if (end <= first || is_column || has_alias || !expression_ends_at(last))
+        return;
+    cfs_bytes typed =
+        bytes_at(first->text.ptr, (size_t)(last->text.ptr + last->text.len - first->text.ptr));
+    buffer_add_text(self->out, " AS ");
+    token_add_quoted(self->out,
+                     bytes_first(typed, memchr(typed.ptr, 0, typed.len) ? 0 : MAX_NAME_BYTES), '"');
+}
+
+static const table_mention *next_mention(const rewriter *self)
+{
+    return self->mentions_passed < BUFFER_COUNT(&self->mentions, table_mention)
+               ? &BUFFER_ITEMS(&self->mentions, table_mention)[self->mentions_passed]
+               : NULL;
 }
 
 static cfs_status add_range(rewriter *self, token *from, const token *to, cfs_error *err)
 {
-    for (token *at = from; (!to || at < to) && at->kind != TOKEN_END;) {
-        bool follows_word = self->out->len && !strchr("( .", self->out->ptr[self->out->len - 1]) &&
-                            at[-1].kind != TOKEN_SYMBOL && at->kind != TOKEN_SYMBOL;
-        if (at->before.len || follows_word)
-            buffer_add_byte(self->out, ' ');
-        const table_mention *mention =
-            self->mentions_passed < BUFFER_COUNT(&self->mentions, table_mention)
-                ? &BUFFER_ITEMS(&self->mentions, table_mention)[self->mentions_passed]
-                : NULL;
+    token *at = from, *item = NULL;
+    while ((!to || at < to) && at->kind != TOKEN_END) {
+        bool ends_items =
+            token_is_among(at, CLAUSES) || (token_is(at, "FROM") && !token_is(at - 1, "DISTINCT"));
+        if (item && (ends_items || token_is(at, ","))) {
+            name_item(self, item, at);
+            item = ends_items ? NULL : at + 1;
+        }
+        if (token_is(at, "SELECT"))
+            item = at + 1 + token_is_among(at + 1, "DISTINCT ALL ");
+        buffer_add_byte(self->out, ' ');
+        const table_mention *mention = next_mention(self);
         if (mention && mention->first == at) {
             buffer_add(self->out, mention->text);
             at = mention->end;
@@ -311,23 +353,34 @@ static cfs_status add_range(rewriter *self, token *from, const token *to, cfs_er
             TRY(add_next(self, &at, err));
         }
     }
+    if (item)
+        name_item(self, item, at);
     return CFS_OK;
 }
 
 static cfs_status study_whole(rewriter *self, const token *from, const token *to, cfs_error *err)
 {
+    sql_session *session = self->session;
     bool wants_all = false;
     for (const token *at = from; at != to && at->kind != TOKEN_END; at++) {
         wants_all |= token_is(at, "NATURAL") ||
                      (token_is(at, "*") && token_is_among(at - 1, "SELECT DISTINCT ALL , . "));
-        self->session->shuns_indexes |=
+        session->has_subquery |= at->closer && token_is_among(at + 1, "SELECT WITH ");
+        session->may_have_dates |=
+            token_is_among(at, CLOCKS "DATE TIME TIMESTAMP NOW TO_DATE TO_TIME TO_TIMESTAMP ") ||
+            (at->kind == TOKEN_STRING && token_is_among(at + 1, "+ - "));
+        session->shuns_indexes |=
             at->before.len > strlen("NO_INDEX") &&
             memmem(at->before.ptr, at->before.len, "/*+", 3) &&
             memmem(at->before.ptr, at->before.len, "NO_INDEX", strlen("NO_INDEX"));
     }
     size_t position = 0;
-    for (sql_table *table; wants_all && (table = tables_next_used(self->session, &position));)
-        TRY(table_find_all_fields(table, err));
+    for (sql_table *table; (table = tables_next_used(session, &position));) {
+        session->has_loose_table |= !table->is_declared;
+        session->may_have_dates |= !table->is_declared || table->has_dates;
+        if (wants_all)
+            TRY(table_find_all_fields(table, err));
+    }
     return CFS_OK;
 }
 

@@ -1,11 +1,11 @@
 /* The names in a query: of tables, views and columns. */
 #include <stdlib.h>
 
+#include "store/sql/expression.h"
 #include "store/sql/rewriter.h"
 
 enum { MAX_VIEW_DEPTH = 16, MAX_VIEW_BYTES = 16 << 20 };
 
-#define CLAUSES "WHERE GROUP HAVING WINDOW ORDER LIMIT OFFSET FETCH UNION EXCEPT INTERSECT SELECT "
 #define JOINS "JOIN INNER LEFT RIGHT FULL CROSS NATURAL ON USING "
 
 static bool is_among(const cfs_buffer *names, cfs_bytes name)
@@ -123,11 +123,31 @@ cfs_status rewriter_find_tables(rewriter *self, token *from, const token *to, bo
                : CFS_OK;
 }
 
-/* Each table that may have the column learns of it, since only SQLite knows which is meant. */
-static cfs_status find_column(rewriter *self, cfs_bytes family, cfs_bytes name,
+/* Sets *owners to how many undeclared tables have cells of the column, if there is a choice. */
+static cfs_status count_owners(rewriter *self, cfs_bytes family, cfs_bytes name, size_t *owners,
+                               cfs_error *err)
+{
+    size_t position = 0, loose_count = 0;
+    for (sql_table *table; (table = tables_next_used(self->session, &position));)
+        loose_count += !table->is_declared;
+    position = 0;
+    for (sql_table *table;
+         loose_count > 1 && (table = tables_next_used(self->session, &position));) {
+        cfs_status status = table_look_for_cells(table, family, name, err);
+        TRY(ok_at_end(status));
+        *owners += status == CFS_OK;
+    }
+    return CFS_OK;
+}
+
+/* Each table that may be meant learns of the column, since only SQLite knows which is. */
+static cfs_status find_column(rewriter *self, bool names_table, cfs_bytes family, cfs_bytes name,
                               const table_field **out, cfs_error *err)
 {
     bool has_family = family.len || memchr(name.ptr, ':', name.len);
+    size_t owners = 0;
+    if (has_family && !names_table)
+        TRY(count_owners(self, family, name, &owners, err));
     size_t position = 0, index;
     *out = NULL;
     for (sql_table *table; (table = tables_next_used(self->session, &position));) {
@@ -135,11 +155,32 @@ static cfs_status find_column(rewriter *self, cfs_bytes family, cfs_bytes name,
             if (bytes_equal(table_field_at(table, i)->name, name) &&
                 (!*out || table_field_at(table, i)->padding))
                 *out = table_field_at(table, i);
-        cfs_status status =
-            has_family ? table_find_field(table, family, name, &index, err) : CFS_NOT_FOUND;
+        cfs_status status = !has_family ? CFS_END
+                            : owners && !table->is_declared
+                                ? table_look_for_cells(table, family, name, err)
+                                : CFS_OK;
+        if (status == CFS_OK)
+            status = table_find_field(table, family, name, &index, err);
         if (status == CFS_OK)
             *out = table_field_at(table, index);
-        else if (status != CFS_NOT_FOUND)
+        else if (status != CFS_NOT_FOUND && status != CFS_END)
+            return status;
+    }
+    return CFS_OK;
+}
+
+/* Unless an undeclared table knows a bare name beforehand, SQLite would take an outer query's. */
+static cfs_status share_bare_name(rewriter *self, const token *word, cfs_bytes name, cfs_error *err)
+{
+    bool is_keyword =
+        word->kind == TOKEN_WORD && sqlite3_keyword_check(c_string(name), (int)name.len);
+    if (!self->session->has_subquery || !self->session->has_loose_table ||
+        (is_keyword && !rewriter_type_of(self, word)))
+        return CFS_OK;
+    size_t position = 0, index;
+    for (sql_table *table; (table = tables_next_used(self->session, &position));) {
+        cfs_status status = table_find_field(table, BYTES(""), name, &index, err);
+        if (status != CFS_OK && status != CFS_NOT_FOUND)
             return status;
     }
     return CFS_OK;
@@ -158,8 +199,12 @@ cfs_status rewriter_add_name(rewriter *self, token **at, cfs_error *err)
         owner.len && (!rewriter_is_alias(self, owner) ||
                       (last - first == 4 && rewriter_is_alias(self, token_value(first, memory))));
     const table_field *field = NULL;
-    if (!token_is(last - 1, "AS") && !token_is(last + 1, "(") && !token_is(last + 1, "."))
-        TRY(find_column(self, has_family ? owner : BYTES(""), name, &field, err));
+    if (!token_is(last - 1, "AS") && !token_is(last + 1, "(") && !token_is(last + 1, ".")) {
+        if (first == last && !expression_ends_at(first - 1))
+            TRY(share_bare_name(self, last, name, err));
+        TRY(find_column(self, last - first > (has_family ? 2 : 0), has_family ? owner : BYTES(""),
+                        name, &field, err));
+    }
     const token *table = has_family && field ? (last - first >= 4 ? last - 4 : NULL)
                          : owner.len         ? last - 2
                                              : NULL;

@@ -18,6 +18,7 @@ typedef struct {
     cfs_buffer mentions; /* In order. */
     size_t mentions_passed;
     cfs_buffer aliases, query_names; /* Of cfs_bytes: what tables go by, and what WITH defines. */
+    const token *zero_start;         /* Of the SUBSTR being written. */
     cfs_buffer *out;
 } rewriter;
 

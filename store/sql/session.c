@@ -143,7 +143,8 @@ cfs_status sql_run(sql_session *self, cfs_bytes statement, sql_sink *sink, void 
     self->sink = sink;
     self->context = context;
     self->changed = -1;
-    self->explains = self->shuns_indexes = false;
+    self->explains = self->shuns_indexes = self->compared_no_date = false;
+    self->may_have_dates = self->has_loose_table = self->has_subquery = false;
     self->failure.status = CFS_OK;
     cfs_status status = dispatch(self, statement, err);
     *changed = self->changed;

@@ -8,7 +8,7 @@
 #include "store/sql/sql.h"
 #include "store/typed/declaration.h"
 
-#define LOOSE_COLLATION "loose"
+#define LOOSE_COLLATION "figure" /* Six letters; see module.c. */
 #define DATE_COLLATION "dates"
 
 struct sql_session {
@@ -24,6 +24,9 @@ struct sql_session {
     void *context;
     int64_t now_us, changed;
     bool explains, shuns_indexes;
+    bool may_have_dates, has_loose_table, has_subquery;
+    bool compared_no_date; /* Set once, by any of SQLite's sorting threads, which then fills in */
+    shown_text no_date;
     cfs_buffer plans;  /* Of scan_plan pointers. */
     cfs_error failure; /* Of ours, while SQLite unwinds. */
 };

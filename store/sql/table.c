@@ -24,6 +24,7 @@ static void free_table(sql_table *self)
     free(self->schema);
     declaration_free(&self->declared);
     cfs_buffer_free(&self->fields);
+    column_set_free(&self->columns);
     arena_free(&self->memory);
     free(self);
 }

@@ -4,6 +4,7 @@
 #define CFS_SQL_TABLE_H
 
 #include "store/model/index.h"
+#include "store/query/column_set.h"
 #include "store/sql/naming.h"
 
 /* Every table starts with these hidden fields. */
@@ -19,6 +20,7 @@ typedef struct {
     declared_column column;
     size_t key_part;
     bool is_hidden;
+    bool is_absent; /* Its family, in an open table. */
 
     size_t probes; /* These belong to the statement; see join_index.h. */
     cfs_buffer join_index;
@@ -34,6 +36,9 @@ typedef struct {
     index_list indexes;
     cfs_buffer fields;
     size_t cell_count;
+    bool has_dates;
+    column_set columns; /* Of an undeclared table: those found so far, */
+    bool found_all;     /* and whether there are no more. */
     bool is_in_use, is_registered, knows_all_columns;
     cfs_query moment_query;
     cfs_scan *moment; /* Keeps all of a statement's reads at one moment. */
@@ -66,6 +71,8 @@ cfs_status table_start_fields(sql_table *self, cfs_error *err);
  * There, a name with no family is looked for among the cells. */
 cfs_status table_find_field(sql_table *self, cfs_bytes family, cfs_bytes name, size_t *out,
                             cfs_error *err);
+/* CFS_END unless the table is undeclared, and has a cell of that column. */
+cfs_status table_look_for_cells(sql_table *self, cfs_bytes family, cfs_bytes name, cfs_error *err);
 /* Gives an undeclared table a field for each column that has a cell. */
 cfs_status table_find_all_fields(sql_table *self, cfs_error *err);
 /* Appends its name in quotes, for SQLite. */

@@ -1,5 +1,5 @@
 /* A table's fields: their names for SQLite, and finding those of an undeclared table. */
-#include "store/query/column_set.h"
+
 #include "store/query/path_name.h"
 #include "store/sql/table.h"
 
@@ -17,6 +17,7 @@ static cfs_status add_field(sql_table *self, table_field field, cfs_error *err)
     for (size_t i = 0; i < table_field_count(self); i++)
         field.padding += token_names_alike(table_field_at(self, i)->name, field.name);
     self->cell_count += field.column.cell.family.len > 0;
+    self->has_dates |= field.column.type.kind == TYPE_DATE;
     self->is_registered = false;
     BUFFER_PUSH(&self->fields, table_field, field);
     return self->memory.failed ? fail_no_memory(err) : buffer_status(&self->fields, err);
@@ -64,28 +65,35 @@ static cfs_status need_loose_field(sql_table *self, cfs_column cell, cfs_bytes a
     for (*out = FIRST_FIELD; *out < table_field_count(self); ++*out)
         if (bytes_equal(table_field_at(self, *out)->name, name))
             return CFS_OK;
-    return add_field(self, (table_field){name, .column = {cell, type_loose}, .is_hidden = true},
+    return add_field(self,
+                     (table_field){name, .column = {cell, type_loose}, .is_hidden = true,
+                                   .is_absent = !cfs_find_family(self->schema, cell.family)},
                      err);
 }
 
-/* It stops early at a `wanted` qualifier that no other family could have. */
-static cfs_status collect_columns(sql_table *self, cfs_bytes wanted, column_set *found,
-                                  cfs_error *err)
+/* It stops early at a `wanted` qualifier that no other family could have. Of a very wide table it
+ * keeps only what is wanted. */
+static cfs_status collect_columns(sql_table *self, cfs_bytes wanted, cfs_error *err)
 {
     cfs_query query = {.keys_only = true, .unobserved = true};
     cfs_scan *scan;
     cfs_cell cell;
     cfs_status status;
+    if (self->found_all)
+        return CFS_OK;
     TRY(table_scan(self, &query, &scan, err));
     while ((status = cfs_scan_next(scan, &cell, err)) == CFS_OK) {
-        if (wanted.len && !token_names_alike(cell.qualifier, wanted))
-            continue;
-        status = column_set_add(found, cell.family, cell.qualifier, err);
-        if (status != CFS_OK || column_set_count(found) > DECLARATION_MAX_COLUMNS ||
-            (wanted.len && self->schema->family_count == 1 && bytes_equal(cell.qualifier, wanted)))
+        bool is_full = column_set_count(&self->columns) > DECLARATION_MAX_COLUMNS;
+        if (!is_full || token_names_alike(cell.qualifier, wanted))
+            status = column_set_add(&self->columns, cell.family, cell.qualifier, err);
+        if (status != CFS_OK ||
+            (wanted.len ? self->schema->family_count == 1 && bytes_equal(cell.qualifier, wanted)
+                        : is_full))
             break;
     }
     cfs_scan_close(scan);
+    self->found_all =
+        status == CFS_END && column_set_count(&self->columns) <= DECLARATION_MAX_COLUMNS;
     return ok_at_end(status);
 }
 
@@ -95,36 +103,12 @@ cfs_status table_find_all_fields(sql_table *self, cfs_error *err)
         return CFS_OK;
     self->knows_all_columns = true;
     self->is_registered = false;
-    column_set found = {0};
-    cfs_status status = collect_columns(self, BYTES(""), &found, err);
-    for (size_t i = 0, index; status == CFS_OK && i < column_set_count(&found); i++)
-        if ((status = need_loose_field(self, *column_set_at(&found, i), BYTES(""), &index, err)) ==
-            CFS_OK)
-            table_field_at(self, index)->is_hidden = false;
-    column_set_free(&found);
-    return status;
-}
-
-static cfs_status choose_bare(sql_table *self, cfs_bytes name, const column_set *found, size_t *out,
-                              cfs_error *err)
-{
-    size_t count = column_set_count(found), exact_count = 0, chosen = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (bytes_equal(column_set_at(found, i)->qualifier, name)) {
-            chosen = i;
-            exact_count++;
-        }
+    TRY(collect_columns(self, BYTES(""), err));
+    for (size_t i = 0, index; i < column_set_count(&self->columns); i++) {
+        TRY(need_loose_field(self, *column_set_at(&self->columns, i), BYTES(""), &index, err));
+        table_field_at(self, index)->is_hidden = false;
     }
-    if (count == 0)
-        return fail(err, CFS_NOT_FOUND,
-                    "no such column: %s; in a table that SQL did not make, write \"FAMILY:%s\"",
-                    SHOWN(name), SHOWN(name));
-    if (count > 1 && exact_count != 1)
-        return fail(err, CFS_INVALID,
-                    "table %s has several columns named %s; write one as \"%s:%s\"", self->name,
-                    SHOWN(name), SHOWN(column_set_at(found, chosen)->family),
-                    SHOWN(column_set_at(found, chosen)->qualifier));
-    return need_loose_field(self, *column_set_at(found, chosen), name, out, err);
+    return CFS_OK;
 }
 
 static cfs_status find_bare(sql_table *self, cfs_bytes name, size_t *out, cfs_error *err)
@@ -132,20 +116,51 @@ static cfs_status find_bare(sql_table *self, cfs_bytes name, size_t *out, cfs_er
     for (*out = FIRST_FIELD; *out < table_field_count(self); ++*out)
         if (token_names_alike(table_field_at(self, *out)->name, name))
             return CFS_OK;
-    column_set found = {0};
-    cfs_status status = collect_columns(self, name, &found, err);
-    if (status == CFS_OK)
-        status = choose_bare(self, name, &found, out, err);
-    column_set_free(&found);
+    TRY(collect_columns(self, name, err));
+    const cfs_column *chosen = NULL;
+    size_t alike_count = 0, exact_count = 0;
+    for (size_t i = 0; i < column_set_count(&self->columns); i++) {
+        const cfs_column *next = column_set_at(&self->columns, i);
+        bool is_alike = token_names_alike(next->qualifier, name),
+             is_exact = bytes_equal(next->qualifier, name);
+        chosen = is_exact || (is_alike && !chosen) ? next : chosen;
+        alike_count += is_alike;
+        exact_count += is_exact;
+    }
+    if (!chosen)
+        return fail(err, CFS_NOT_FOUND,
+                    "no such column: %s; in a table that SQL did not make, write \"FAMILY:%s\"",
+                    SHOWN(name), SHOWN(name));
+    if (alike_count > 1 && exact_count != 1)
+        return fail(err, CFS_INVALID,
+                    "table %s has several columns named %s; write one as \"%s:%s\"", self->name,
+                    SHOWN(name), SHOWN(chosen->family), SHOWN(chosen->qualifier));
+    return need_loose_field(self, *chosen, name, out, err);
+}
+
+static cfs_column column_named(cfs_bytes family, cfs_bytes name)
+{
+    cfs_column cell;
+    return family.len == 0 && column_split(name, &cell) ? cell : (cfs_column){family, name, false};
+}
+
+cfs_status table_look_for_cells(sql_table *self, cfs_bytes family, cfs_bytes name, cfs_error *err)
+{
+    cfs_column cell = column_named(family, name);
+    cfs_query query = {.columns = &cell, .column_count = 1, .keys_only = true, .unobserved = true};
+    cfs_scan *scan;
+    if (self->is_declared || !cfs_find_family(self->schema, cell.family))
+        return CFS_END;
+    TRY(table_scan(self, &query, &scan, err));
+    cfs_status status = cfs_scan_next(scan, &(cfs_cell){0}, err);
+    cfs_scan_close(scan);
     return status;
 }
 
 cfs_status table_find_field(sql_table *self, cfs_bytes family, cfs_bytes name, size_t *out,
                             cfs_error *err)
 {
-    cfs_column cell = {family, name, false};
-    if (family.len == 0 && !column_split(name, &cell))
-        cell = (cfs_column){family, name, false};
+    cfs_column cell = column_named(family, name);
     if (self->is_declared) {
         cfs_status status = declaration_find(&self->declared, family, name, out, err);
         if (status == CFS_NOT_FOUND && cell.family.len > family.len)

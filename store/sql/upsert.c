@@ -1,4 +1,6 @@
 /* UPSERT and DELETE. Each reads all that it needs before it changes anything. */
+#include <math.h>
+
 #include "store/base/delay.h"
 #include "store/model/decimal.h"
 #include "store/model/names.h"
@@ -21,12 +23,12 @@ static cfs_status parse_target(row_writer *writer, parser *words, cfs_error *err
     cfs_bytes family, name;
     size_t field;
     TRY(parser_dotted_name(words, "a column's name", &family, &name, err));
+    if (words->at->kind == TOKEN_WORD)
+        return fail(err, CFS_INVALID,
+                    "dynamic columns are not supported; declare them with ALTER TABLE ... ADD");
     TRY(table_find_field(writer->table, family, name, &field, err));
     BUFFER_PUSH(&writer->targets, size_t, field);
-    return words->at->kind == TOKEN_WORD
-               ? fail(err, CFS_INVALID,
-                      "dynamic columns are not supported; declare them with ALTER TABLE ... ADD")
-               : CFS_OK;
+    return CFS_OK;
 }
 
 /* With no list, the values go to the first columns. */
@@ -60,7 +62,10 @@ static token *end_of_item(token *at)
 static cfs_bytes value_for(const table_field *field, sqlite3_stmt *query, size_t column,
                            result_type type, short_text *room)
 {
-    type.is_exact |= field->column.type.kind == TYPE_DOUBLE;
+    type.is_exact |= field->column.type.kind == TYPE_DOUBLE ||
+                     (field->column.type.kind == TYPE_INTEGER &&
+                      sqlite3_column_type(query, (int)column) == SQLITE_FLOAT &&
+                      fabs(sqlite3_column_double(query, (int)column)) > 1e14);
     type.is_truth &= field->column.type.kind <= TYPE_LOOSE;
     return prepared_value(query, column, type, room).text;
 }

@@ -137,7 +137,7 @@ static cfs_status read_real(const sql_type *type, cfs_bytes text, typed_value *o
     out->is_real = true;
     out->real = decimal_to_double(&number, text) + 0.0; /* Which turns -0 into 0. */
     if (!isfinite(out->real) || (out->real < 0 && type->least == 0) ||
-        (type->scale >= 0 && fabs(out->real) >= exp10((double)(type->size - type->scale))))
+        (type->scale >= 0 && fabs(out->real) >= pow(10, (double)(type->size - type->scale))))
         return misfit(type, text, "it is out of range", err);
     if (type->kind == TYPE_DECIMAL && text.len > TYPE_EXACT_DIGITS &&
         count_significant_digits(number.digits) > TYPE_EXACT_DIGITS)
@@ -151,18 +151,6 @@ static bool read_truth(cfs_bytes text, int64_t *out)
     text = text_trim(text);
     *out = text_equal_any_case(text, "true") || bytes_equal(text, BYTES("1"));
     return *out || text_equal_any_case(text, "false") || bytes_equal(text, BYTES("0"));
-}
-
-static bool read_date(const sql_type *type, cfs_bytes text, int64_t *us)
-{
-    short_text dated;
-    if (type_parse_date(text, us))
-        return true;
-    return type_is_time(type) && text.len < 20 &&
-           type_parse_date(
-               bytes_at(dated.text, (size_t)snprintf(dated.text, sizeof dated.text,
-                                                     "1970-01-01 %.*s", (int)text.len, text.ptr)),
-               us);
 }
 
 cfs_status type_read(const sql_type *type, cfs_bytes text, typed_value *out, cfs_error *err)
@@ -182,7 +170,7 @@ cfs_status type_read(const sql_type *type, cfs_bytes text, typed_value *out, cfs
         return read_truth(text, &out->integer) ? CFS_OK
                                                : misfit(type, text, "write true or false", err);
     case TYPE_DATE:
-        return read_date(type, text, &out->integer)
+        return (type_is_time(type) ? type_parse_time : type_parse_date)(text, &out->integer)
                    ? CFS_OK
                    : misfit(type, text,
                             "write a real date, as 2026-12-30 or 2026-12-30 09:00:00, to at most 6 "
@@ -272,7 +260,7 @@ cfs_bytes type_format_integer(int64_t number, short_text *room)
 
 cfs_bytes type_format_real(double number, bool is_exact, short_text *room)
 {
-    if (fabs(number) < 1e15 && number == (double)(int64_t)number)
+    if (fabs(number) <= 0x1p53 && number == (double)(int64_t)number)
         return type_format_integer((int64_t)number, room);
     for (int digits = TYPE_EXACT_DIGITS;; digits++) {
         snprintf(room->text, sizeof room->text, "%.*g", digits, number);
@@ -300,6 +288,15 @@ bool type_parse_date(cfs_bytes text, int64_t *us)
 {
     return moment_parse_iso(text, false, us) && type_is_date(*us) &&
            !is_finer_than_microseconds(text);
+}
+
+bool type_parse_time(cfs_bytes text, int64_t *us)
+{
+    short_text dated = {"1970-01-01 "};
+    uint8_t *end = bytes_copy(dated.text + strlen(dated.text), bytes_first(text, 24));
+    return type_parse_date(text, us) ||
+           (text.len <= 24 &&
+            type_parse_date(bytes_at(dated.text, (size_t)(end - (uint8_t *)dated.text)), us));
 }
 
 cfs_bytes type_format_date(int64_t us, short_text *room)

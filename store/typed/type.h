@@ -70,6 +70,8 @@ cfs_bytes type_format_real(double number, bool is_exact, short_text *room);
 cfs_bytes type_format_integer(int64_t number, short_text *room);
 /* ISO 8601, in UTC unless it has a zone, in the years 1 to 9999. */
 bool type_parse_date(cfs_bytes text, int64_t *us);
+/* The same, or a time of day alone, which is on 1970-01-01. */
+bool type_parse_time(cfs_bytes text, int64_t *us);
 bool type_is_date(int64_t us);
 /* The shortest of 2026-12-30, 2026-12-30 09:00:00 and that with a fraction. These sort as text. */
 cfs_bytes type_format_date(int64_t us, short_text *room);

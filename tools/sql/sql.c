@@ -12,7 +12,7 @@
 #include "tools/sql/results.h"
 #include "tools/sql/service.h"
 
-enum { BATCH_BYTES = 64 << 10, MAX_STATEMENT_BYTES = 256 << 20 };
+enum { SHORT_STRING_BYTES = 4 << 10, BATCH_BYTES = 64 << 10, MAX_STATEMENT_BYTES = 256 << 20 };
 
 typedef struct {
     client daemon;
@@ -66,7 +66,7 @@ static void find_statements(conversation *self)
     self->has_quit |= rest.len < sizeof "quit\r\n" && is_quit(rest);
     /* A string of many lines is read from its start each time, so that is done ever more rarely. */
     size_t unfinished = rest.len - self->scanned;
-    self->next_scan_len = self->text.len + (unfinished > BATCH_BYTES ? unfinished : 0);
+    self->next_scan_len = self->text.len + (unfinished > SHORT_STRING_BYTES ? unfinished : 0);
 }
 
 static void send_statements(conversation *self, prompt *input)
@@ -112,7 +112,7 @@ static cfs_status run_lines(conversation *self, prompt *input, cfs_error *err)
                         "a statement is over %d MiB long; is a ; or a quote missing?",
                         MAX_STATEMENT_BYTES >> 20);
         TRY(buffer_status(&self->text, err));
-        if (status == CFS_END || self->text.len >= self->next_scan_len)
+        if (status == CFS_END || self->text.len >= self->next_scan_len || !prompt_has_more(input))
             find_statements(self);
         if (status == CFS_END && !self->has_quit && !prompt_has_person(input))
             self->whole_len = self->text.len; /* The last statement needs no semicolon. */
@@ -120,6 +120,19 @@ static cfs_status run_lines(conversation *self, prompt *input, cfs_error *err)
         if (self->has_quit || self->whole_len >= BATCH_BYTES || !prompt_has_more(input))
             send_statements(self, input);
     }
+    return CFS_OK;
+}
+
+static cfs_status run_argument(conversation *self, const char *statements, cfs_error *err)
+{
+    buffer_add(&self->text, text_without_bom(bytes_of(statements)));
+    TRY(buffer_status(&self->text, err));
+    find_statements(self);
+    if (!self->has_quit || self->whole_len)
+        send_text(
+            self,
+            bytes_first(buffer_bytes(&self->text), self->has_quit ? self->whole_len : SIZE_MAX),
+            false);
     return CFS_OK;
 }
 
@@ -141,8 +154,7 @@ static int converse(const cfs_buffer *arguments, prompt *input)
     if (input)
         status = run_lines(&self, input, &err);
     else
-        send_text(&self, text_without_bom(bytes_of(arguments_get(arguments, "[STATEMENT]"))),
-                  false);
+        status = run_argument(&self, arguments_get(arguments, "[STATEMENT]"), &err);
     exit_status =
         self.goes_on ? client_run(&self.daemon, NULL) : client_finish(&self.daemon, self.waited);
     cfs_buffer_free(&self.text);

@@ -13,7 +13,7 @@ import subprocess
 import sys
 from collections import namedtuple
 
-SEEDS = 4
+SEEDS = 5
 QUERIES = 70  # In each of a seed's stages.
 ROWS = {"a": 200, "b": 40, "c": 12}
 MARK = "next step"
@@ -26,7 +26,8 @@ Step = namedtuple("Step", "statement rows is_ordered")
 
 def integers(name, least, most):
     values = [n for n in [*range(-6, 13), -100, -99, 99, 100, least, least + 1, most - 1, most] if least <= n <= most]
-    return Type(name, "INTEGER", "number", values, [least - 1, most + 1, -1, 0.5, -0.5, 2.5, -2.5, 3.0, 1e19, -1e19, 1e30])
+    below = least - 1 if least > -(2**63) else -9.3e18  # SQLite would round -2**63 - 1 up.
+    return Type(name, "INTEGER", "number", values, [below, most + 1, -1, 0.5, -0.5, 2.5, -2.5, 3.0, 1e19, -1e19, 1e30])
 
 
 WORDS = "a ab abc abd b B Ab ba a,b a=b a% a_ it's 1 10 9 -1 1.0 007 ~ é éa 杭 杭州 😀 z".split() + ["a b", " a", "a "]
@@ -317,8 +318,8 @@ def are_same(got, wanted):
 
 
 def sort_key(row):
-    return [(0, "") if value is None else (1, value) if isinstance(value, str) else (2, float(f"{value:.14g}")) for value in row], \
-        [value for value in row if isinstance(value, int) and abs(value) > 2**53]
+    rough = [(0, "") if v is None else (1, v) if isinstance(v, str) else (2, float(f"{v:.14g}")) for v in row]
+    return rough, [v for v in row if isinstance(v, int) and abs(v) > 2**53]
 
 
 def find_difference(step, got):

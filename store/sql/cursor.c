@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "store/sql/join_index.h"
 #include "store/typed/key.h"
 
 static int order_columns(const void *a, const void *b)
@@ -114,6 +115,16 @@ cfs_status cursor_start(cursor *self, const scan_plan *plan, sqlite3_value **ope
     cfs_status status = plan_bind(plan, operands, &self->bound, err);
     if (status != CFS_OK)
         return ok_at_end(status);
+    cfs_query *query = &self->bound.query;
+    self->has_score = query->search.len > 0;
+    /* Ranking one row costs as much as ranking all. */
+    if (self->has_score && query->row.len && plan->terms[0].is_constant &&
+        ++table_field_at(plan->table, FIELD_SEARCH)->probes > 1) {
+        status = join_index_score(plan->table, query->search, query->row, &self->score, err);
+        if (status != CFS_OK)
+            return ok_at_end(status);
+        query->search.len = 0;
+    }
     TRY(open_scans(self, err));
     return cursor_next(self, err);
 }
@@ -165,7 +176,7 @@ static cfs_status give_hidden(const cursor *self, size_t field, cfs_bytes key,
 {
     if (field == FIELD_ROW_KEY)
         session_give_text(result, key);
-    else if (field == FIELD_SCORE && self->bound.query.search.len)
+    else if (field == FIELD_SCORE && self->has_score)
         sqlite3_result_double(result, self->score);
     else
         return fail(err, CFS_INVALID,

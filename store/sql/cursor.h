@@ -29,7 +29,7 @@ typedef struct {
     size_t key_len;
     cfs_buffer row; /* Its key, and then its values. */
     double score;
-    bool has_parts;
+    bool has_score, has_parts;
     typed_value parts[DECLARATION_MAX_KEY_PARTS];
 } cursor;
 

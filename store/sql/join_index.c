@@ -91,3 +91,38 @@ cfs_status join_index_find(sql_table *table, size_t field, cfs_bytes text, cfs_b
     TRY(buffer_status(ranges, err));
     return ranges->len ? CFS_OK : CFS_END;
 }
+
+typedef struct {
+    cfs_bytes row;
+    double score;
+} hit;
+
+/* The first item is no hit, but has the words. */
+static cfs_status gather_hits(sql_table *table, cfs_bytes words, cfs_buffer *hits, cfs_error *err)
+{
+    arena *memory = &table->session->memory;
+    cfs_query query = {.search = words, .keys_only = true, .rows_only = true};
+    cfs_scan *scan;
+    cfs_cell cell;
+    hits->len = 0;
+    BUFFER_PUSH(hits, hit, {.row = arena_copy(memory, words)});
+    cfs_status status = table_scan(table, &query, &scan, err);
+    while (status == CFS_OK && (status = cfs_scan_next(scan, &cell, err)) == CFS_OK)
+        BUFFER_PUSH(hits, hit, {arena_copy(memory, cell.row), cfs_scan_score(scan)});
+    cfs_scan_close(scan);
+    TRY(hits->failed || memory->failed ? fail_no_memory(err) : ok_at_end(status));
+    qsort(BUFFER_ITEMS(hits, hit) + 1, BUFFER_COUNT(hits, hit) - 1, sizeof(hit), order_bytes);
+    return CFS_OK;
+}
+
+cfs_status join_index_score(sql_table *table, cfs_bytes words, cfs_bytes row, double *score,
+                            cfs_error *err)
+{
+    cfs_buffer *hits = &table_field_at(table, FIELD_SEARCH)->join_index;
+    if (hits->len == 0 || !bytes_equal(BUFFER_ITEMS(hits, hit)->row, words))
+        TRY(gather_hits(table, words, hits, err));
+    const hit *found = bsearch(&row, BUFFER_ITEMS(hits, hit) + 1, BUFFER_COUNT(hits, hit) - 1,
+                               sizeof(hit), order_bytes);
+    *score = found ? found->score : 0;
+    return found ? CFS_OK : CFS_END;
+}

@@ -11,4 +11,8 @@
 cfs_status join_index_find(sql_table *table, size_t field, cfs_bytes text, cfs_buffer *ranges,
                            cfs_error *err);
 
+/* The same for a search that is made for one row after another. CFS_END if that row is no hit. */
+cfs_status join_index_score(sql_table *table, cfs_bytes words, cfs_bytes row, double *score,
+                            cfs_error *err);
+
 #endif

@@ -200,7 +200,7 @@ cfs_status rewriter_add_name(rewriter *self, token **at, cfs_error *err)
                       (last - first == 4 && rewriter_is_alias(self, token_value(first, memory))));
     const table_field *field = NULL;
     if (!token_is(last - 1, "AS") && !token_is(last + 1, "(") && !token_is(last + 1, ".")) {
-        if (first == last && !expression_ends_at(first - 1))
+        if (first == last && !expression_ends_at(first - 1) && !memchr(name.ptr, ':', name.len))
             TRY(share_bare_name(self, last, name, err));
         TRY(find_column(self, last - first > (has_family ? 2 : 0), has_family ? owner : BYTES(""),
                         name, &field, err));

@@ -35,7 +35,7 @@ Rome|2|1200|600
 > SELECT group_concat(row) FROM t WHERE f.city >= 'Q';
 10,3
 > UPSERT INTO t (row, "f:price", h.new) VALUES ('6', 'free', 'yes');
-> SELECT price + 1 FROM t WHERE row = '6';
+> SELECT price * 2 + 1 FROM t WHERE row = '6';
 1
 > DELETE FROM t WHERE f.city = 'Rome';
 END

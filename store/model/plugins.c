@@ -147,6 +147,13 @@ static cfs_status read_attachment(cfs_bytes rest, arena *memory, cfs_buffer *all
     name = text_trim(name);
     if (bytes_equal(name, BYTES(AGGREGATES)))
         return CFS_OK;
+    if (memchr(name.ptr, '/', name.len) ||
+        (name.len > strlen(SUFFIX) &&
+         bytes_equal(bytes_from(name, name.len - strlen(SUFFIX)), BYTES(SUFFIX))))
+        return fail(err, CFS_REFUSED,
+                    "a coprocessor is never loaded from a path; put %s in the directory "
+                    "CELLFS_COPROCESSORS, and give its name alone, without " SUFFIX,
+                    SHOWN(name));
     if (!is_plain(name))
         return fail(err, CFS_REFUSED,
                     "the coprocessor %s is not supported, as there is no JVM; "

@@ -27,13 +27,13 @@ static cfs_status find_code(endpoint_run *self, const char *name, cfs_error *err
     for (size_t i = 0; i < all.count; i++)
         self->attached = strcmp(all.items[i].name, name) == 0 ? &all.items[i] : self->attached;
     if (!self->attached)
-        return fail(err, CFS_NOT_FOUND,
+        return fail(err, CFS_INVALID,
                     "table %s has no coprocessor '%s'; attach it with the shell's alter",
                     self->table, SHOWN(bytes_of(name)));
     TRY(plugins_find(backend_plugins(self->store), name, &self->code, err));
     return self->code->endpoint
                ? CFS_OK
-               : fail(err, CFS_NOT_FOUND, "the coprocessor %s has no endpoint", name);
+               : fail(err, CFS_INVALID, "the coprocessor %s has no endpoint", name);
 }
 
 static void add_region(void *context, const cfs_region *region)

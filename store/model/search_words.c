@@ -94,7 +94,9 @@ static cfs_status add_terms(cfs_buffer *wanted, cfs_buffer *unwanted, cfs_bytes 
         cfs_buffer *out = is_excluded ? unwanted : wanted;
         buffer_printf(out, "%s\"", is_excluded ? " NOT " : joint);
         search_add_text(out, term);
-        buffer_add_text(out, !is_quoted && bytes_end_in(term, '*') ? "\" *" : "\"");
+        bool is_prefix = is_quoted ? bytes_start_with(rest, BYTES("*")) : bytes_end_in(term, '*');
+        rest = bytes_from(rest, is_quoted && is_prefix);
+        buffer_add_text(out, is_prefix ? "\" *" : "\"");
         joint = is_excluded ? joint : " ";
     }
     return wanted->len ? CFS_OK : fail(err, CFS_INVALID, "a search needs a word to look for");

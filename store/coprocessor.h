@@ -11,7 +11,7 @@
 enum { CFS_COPROCESSOR_VERSION = 1 };
 
 /* It and all the bytes that it gives last until the hook returns. If one of its calls
- * fails, return that status: the message is already set. */
+ * fails, return that status: the message is already set. CFS_END is an answer, not a failure. */
 typedef struct cfs_host cfs_host;
 struct cfs_host {
     const char *table;    /* NULL in a function. */

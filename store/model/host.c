@@ -92,7 +92,12 @@ cfs_status host_leave(host *self, const char *name, cfs_status returned, cfs_err
         return fail_no_memory(err);
     if (returned == CFS_OK)
         return CFS_OK;
-    if (self->failure.status != returned || returned == CFS_END)
+    if (returned == CFS_END)
+        return fail(err, CFS_REFUSED,
+                    "the coprocessor %s returned CFS_END, as for a cell that is absent; a hook "
+                    "must return CFS_OK to go on",
+                    name);
+    if (self->failure.status != returned)
         return fail(err, CFS_REFUSED, "the coprocessor %s refused, and gave no reason", name);
     *err = self->failure;
     err->cause = CFS_OTHER_CAUSE;

@@ -99,6 +99,8 @@ assert_refused() {
     attach probe
     assert_write_fails EPERM "$T/.put" $'mute\tf:a\t1'
     assert_last_error 'gave no reason'
+    assert_write_fails EPERM "$T/.put" $'absent\tf:a\t1'
+    assert_last_error 'returned CFS_END'
     assert_write_fails EPERM "$T/.put" $'endless\tf:a\t1'
     assert_last_error 'keep adding writes'
     put r f:a 1

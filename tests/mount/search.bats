@@ -32,7 +32,9 @@ assert_finds() {
     assert_finds '"wide col"*' b
     assert_finds 'tall cafe' c
     assert_finds 'interest OR tall' c a
-    assert_finds 'wide interest OR tall' c a
+    assert_finds 'wide interest OR tall' a
+    assert_finds 'interest OR tall AND col* -cafe' a
+    assert_finds 'wide NOT interest' b
     assert_finds 'wide -interest' b
     assert_finds '-"wide column" col*' c a
     assert_finds nothing
@@ -91,8 +93,10 @@ assert_finds() {
     assert_finds 'c0:tall'
     assert_finds 'NEAR(wide column)'
     assert_finds OR
-    assert_finds '*'
     assert_finds %FF%00
+    assert_malformed '.search/*' 'needs a word'
+    assert_malformed '.search/(wide column) OR tall' 'brackets do not group'
+    assert_malformed '.search/wide OR -tall' 'excluded'
     assert_malformed '.search/"' 'never closed'
     assert_malformed .search/-wide 'needs a word'
     printf '\377\0 raw "bytes' >"$T/a/f:title"

@@ -30,6 +30,8 @@ static cfs_status before_write(cfs_host *host, cfs_bytes row, cfs_op *op)
 {
     if (is(row, "mute"))
         return CFS_IO;
+    if (is(row, "absent"))
+        return host->get(host, host->table, row, op->family, op->qualifier, &op->value);
     if (is(row, "endless"))
         return host->write(host, host->table, row, op);
     op->amount *= 10;

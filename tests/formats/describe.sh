@@ -12,3 +12,8 @@ for table in shop:orders .snapshots:before; do
 done
 "$cellfs" shell . -n <<<"describe_namespace 'shop'; describe 'shop:orders'" |
     grep -oE "(owner|'note'|REPLICATION_SCOPE) => '[^']*'"
+grep '^index' 'shop/orders/.where/fast:v>a/.explain'
+cat 'shop/orders/.where/fast:v>a/.keys'
+"$cellfs" sql . "EXPLAIN SELECT note FROM shop.items WHERE price > 10" | grep -o 'USING INDEX [a-z_]*'
+"$cellfs" sql . "SELECT * FROM shop.items; SELECT * FROM shop.dear;
+    SELECT id FROM shop.items WHERE items MATCH 'green'; SELECT id FROM shop.items WHERE items MATCH '杭州'"

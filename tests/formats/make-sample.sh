@@ -22,6 +22,16 @@ alter_namespace 'shop', {METHOD => 'set', 'owner' => 'sales'}
 alter 'shop:orders', {NAME => 'plain', REPLICATION_SCOPE => 1}, {METADATA => {'note' => 'kept'}}
 END
 
+"$cellfs" sql mnt <<END
+CREATE INDEX by_value ON shop.orders ("fast:v", "small:lease") INCLUDE ("plain:a");
+CREATE TABLE shop.items (kind VARCHAR NOT NULL, id INTEGER NOT NULL, price DECIMAL(9,2), note VARCHAR
+    CONSTRAINT pk PRIMARY KEY (kind, id DESC));
+CREATE INDEX by_price ON shop.items (price) INCLUDE (note);
+UPSERT INTO shop.items VALUES ('tea', 1, 12.5, 'green, from 杭州'), ('tea', -2, -3, 'black');
+CREATE FULLTEXT INDEX words ON shop.items (note);
+CREATE VIEW shop.dear AS SELECT id, note FROM shop.items WHERE price > 10;
+END
+
 # change ROW: makes every kind of record.
 change() {
     local row=$table/$1
@@ -46,9 +56,15 @@ echo flush >$table/.ctl
 change in-files r10 r11
 echo 'snapshot before; split r30' >$table/.ctl
 change in-the-log r40 r41
+"$cellfs" sql mnt "UPSERT INTO shop.items VALUES ('pot', 3, 40, 'green clay')"
 sync "$table/.schema"
 
-"$here/describe.sh" "$cellfs" mnt >"$name.txt"
 kill -KILL "$("$cellfs" status mnt --json | jq .pid)"
 flock store rm store/socket store/catalog.db-shm
 tar --create --gzip --file "$name.tar.gz" --owner=0 --group=0 --numeric-owner store
+
+# Only now, since its search takes in a write that the sample should still owe.
+fusermount3 -uz mnt
+"$cellfs" mount store mnt
+"$here/describe.sh" "$cellfs" mnt >"$name.txt"
+"$cellfs" unmount mnt

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "store/base/hash.h"
+#include "tests/support/indexes.h"
 
 enum { HANG_SECONDS = 60 };
 
@@ -119,4 +120,12 @@ cfs_store *recover_store(const disk *from)
     if (disk_open_store(from, &store) != CFS_OK)
         trial_fails("the store does not open: %s", err.message);
     return store;
+}
+
+void check_indexes(cfs_store *store)
+{
+    cfs_error wrong;
+    indexes_await(store);
+    if (indexes_verify(store, &wrong) != CFS_OK)
+        trial_fails("%s", wrong.message);
 }

@@ -30,6 +30,8 @@ void history_check(const cfs_buffer *history, size_t point, crash_kind kind, uin
 
 /* Opens the disk's store, which must succeed. */
 cfs_store *recover_store(const disk *from);
+/* Waits for a build that a crash cut short, and fails the test unless the indexes are right. */
+void check_indexes(cfs_store *store);
 
 /* Names the case under way, for failures and for a run that hangs. */
 __attribute__((format(printf, 1, 2))) void trial_begins(const char *format, ...);

@@ -78,6 +78,7 @@ script *script_run(uint64_t seed)
     test_clock_ms = 1800000000000;
     self->disk = disk_new();
     self->work = workload_new(seed);
+    self->keeps_indexes = seed % 2 == 0;
     self->work.first_row = 3;
     self->work.row_count = 10; /* Enough for each region to get some. */
     BUFFER_PUSH(&self->history, history_entry, {"start", contents_digest(&self->held), 0, 0, 0});
@@ -85,6 +86,9 @@ script *script_run(uint64_t seed)
     bool healthy = advance(self, &script_open);
     for (size_t i = 0; healthy && i < script_administration_count; i++)
         healthy = advance(self, &script_administration[i]) && work_between(self);
+    if (healthy && self->keeps_indexes)
+        healthy = advance(self, &script_text_index) && work_between(self) &&
+                  advance(self, &script_search);
     for (size_t i = 0; !healthy && self->store && self->held.has_table && i < COUNT_OF(aftermath);
          i++)
         take(self, aftermath[i]);

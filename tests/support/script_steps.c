@@ -1,5 +1,6 @@
 /* The steps of script.h. Each changes `next` as it should change the store, and then tries. */
 #include "tests/support/fault.h"
+#include "tests/support/indexes.h"
 #include "tests/support/script.h"
 
 enum { ANSWER_BYTES = 1 << 20, LOADED_ROWS = 6 };
@@ -78,10 +79,11 @@ static cfs_status read_filtered(script *self)
         "RowFilter(=, 'regexstring:^(ab|http)') AND KeyOnlyFilter()",
         "DependentColumnFilter('g', '') AND PageFilter(4)",
     };
-    cfs_predicate predicate = {{model_family(1), model_qualifier(0), false},
-                               CFS_LESS,
-                               random_below(&self->work.random, 2) ? CFS_AS_TEXT : CFS_AS_REGEX,
-                               BYTES("m")};
+    cfs_predicate predicate = {
+        {model_family(1), model_qualifier(0), false}, /* It leads WIDE_INDEX. */
+        CFS_LESS,
+        random_below(&self->work.random, 2) ? CFS_AS_TEXT : CFS_AS_REGEX,
+        BYTES("m")};
     const char *text = filters[random_below(&self->work.random, COUNT_OF(filters))];
     cfs_filter *filter = NULL;
     cfs_status status = EXPOSED(cfs_filter_parse(bytes_of(text), &filter, &err));
@@ -227,6 +229,38 @@ static cfs_status drop_snapshot(script *self)
     return administer(self, CFS_DROP_TABLE, CFS_SNAPSHOTS ":s", NULL);
 }
 
+/* One that failed may be left, if it could not be dropped either. */
+static cfs_status create_index(script *self, test_index which)
+{
+    cfs_status status = EXPOSED(indexes_create(self->store, which));
+    return status == CFS_EXISTS && fault_has_struck() ? CFS_OK : status;
+}
+
+static cfs_status create_wide_index(script *self)
+{
+    return create_index(self, WIDE_INDEX);
+}
+
+static cfs_status drop_wide_index(script *self)
+{
+    return self->keeps_indexes || !indexes_exist(self->store, WIDE_INDEX)
+               ? CFS_OK
+               : EXPOSED(indexes_drop(self->store, WIDE_INDEX));
+}
+
+static cfs_status create_text_index(script *self)
+{
+    return create_index(self, TEXT_INDEX);
+}
+
+static cfs_status search(script *self)
+{
+    if (!indexes_exist(self->store, TEXT_INDEX))
+        trial_fails("the full-text index has gone");
+    cfs_query query = {.table = "t", .search = BYTES("a*")};
+    return ok_at_end(EXPOSED(cfs_get(self->store, &query, &(cfs_cell){0}, NULL, &err)));
+}
+
 static cfs_status reopen(script *self)
 {
     TRY(close_store(self));
@@ -241,6 +275,9 @@ const script_step script_sync = {"sync", sync_log, PROMISES_ALL};
 const script_step script_flush = {"flush", flush, PROMISES_ALL};
 const script_step script_read = {"read", read_some, PROMISES_NOTHING};
 const script_step script_filtered_read = {"filtered read", read_filtered, PROMISES_NOTHING};
+const script_step script_text_index = {"create a full-text index", create_text_index,
+                                       PROMISES_NOTHING};
+const script_step script_search = {"search", search, PROMISES_NOTHING};
 
 /* In the order in which they run. */
 const script_step script_administration[] = {
@@ -250,9 +287,11 @@ const script_step script_administration[] = {
     {"write to the other", write_other, PROMISES_NOTHING},
     {"flush", flush, PROMISES_ALL},
     {"split", split, PROMISES_NOTHING},
+    {"create an index", create_wide_index, PROMISES_NOTHING},
     {"bulk load", bulk_load, PROMISES_ALL},
     {"compact", compact, PROMISES_NOTHING},
     {"keep fewer versions", keep_fewer_versions, PROMISES_ALL},
+    {"drop the index", drop_wide_index, PROMISES_NOTHING},
     {"reopen", reopen, PROMISES_ALL},
     {"filtered read", read_filtered, PROMISES_NOTHING}, /* While the cache is cold. */
     {"merge", merge, PROMISES_NOTHING},

@@ -42,6 +42,13 @@ static cfs_bytes some_value(workload *self, uint8_t *room, size_t at_most)
 {
     size_t len = one_in(self, 10) ? 0 : below(self, at_most);
     bool repeats = one_in(self, 2); /* Then values are prefixes of each other. */
+    if (one_in(self, 5)) {          /* An index orders numbers apart from text. */
+        static const char *const numbers[] = {
+            "0", "-0", "7", "07", "7.0", "10", "-3", "1e2", "9007199254740993"};
+        cfs_bytes number = bytes_of(PICK(self, numbers));
+        bytes_copy(room, number);
+        return bytes_at(room, number.len);
+    }
     for (size_t i = 0; i < len; i++)
         room[i] = (uint8_t)('a' + (repeats ? i % 26 : below(self, 26)));
     return bytes_at(room, len);

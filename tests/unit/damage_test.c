@@ -5,6 +5,9 @@
 
 #include <unistd.h>
 
+#include "store/lsm/commit.h"
+#include "store/lsm/index_entry.h"
+#include "store/lsm/lsm.h"
 #include "tests/support/support.h"
 
 enum { ROWS = 60, QUICK_STRIDE = 37 };
@@ -140,8 +143,8 @@ static void a_flip_in_the_catalog_is_refused_or_harmless(void **state)
     size_t refusals = 0;
     snprintf(path, sizeof path, "%s/catalog.db", test->path);
     close_store(test);
-    FILE *catalog = fopen(path, "r+");
-    size_t size = fread(sound, 1, sizeof sound, catalog);
+    FILE *stream = fopen(path, "r+");
+    size_t size = fread(sound, 1, sizeof sound, stream);
     for (size_t offset = 0, used = 0; offset < size; offset++) {
         if (sound[offset] == 0 || used++ % (size_t)stride(3) != 0)
             continue;
@@ -154,10 +157,55 @@ static void a_flip_in_the_catalog_is_refused_or_harmless(void **state)
         } else if (refusals++ % (size_t)stride(5) == 0 && err.status != CFS_REFUSED) {
             assert_int_equal(salvage(&self), ROWS);
         }
-        assert_int_equal(pwrite(fileno(catalog), sound, size, 0), size);
+        assert_int_equal(pwrite(fileno(stream), sound, size, 0), size);
     }
-    fclose(catalog);
+    fclose(stream);
     assert_true(refusals > 0);
+    end(&self);
+}
+
+/* Removes the entry of "row07" from the index i, or with `adds` gives it one for another value. */
+static void falsify_index(fixture *test, bool adds)
+{
+    backend *engine;
+    commit write;
+    cfs_buffer key = {0};
+    cfs_mutation mutation = {"t", BYTES("row07"), .ops = &(cfs_op){0}, .op_count = 1};
+    close_store(test);
+    OK(lsm_open(test->path, &test->options, &engine, &err));
+    OK(backend_wrap(engine, &test->store, &err));
+    index_add_value(&key, adds ? BYTES("another") : BYTES("value-55433-of-some-length"));
+    record entry = {.flags = adds ? KIND_PUT : KIND_DELETE_VERSION,
+                    .value = adds ? BYTES("\0\0") : BYTES("")};
+    OK(commit_begin((lsm *)engine, &mutation, 1, &write, &err));
+    OK(commit_expect_row(&write, &mutation, &err));
+    OK(commit_enter_row(&write, &mutation, &err));
+    OK(commit_add_to_index(&write, view_find_family(write.pinned.table, BYTES(INDEX_PREFIX "i")),
+                           buffer_bytes(&key), &entry, &err));
+    OK(commit_end(&write, CFS_OK, &err));
+    cfs_buffer_free(&key);
+}
+
+static const char *check_reports(trial *self)
+{
+    self->reports.len = 0;
+    OK(cfs_check(self->test->store, &(cfs_inspection){note, .context = &self->reports}, &err));
+    return buffer_text(&self->reports);
+}
+
+static void a_check_finds_a_wrong_index(void **state)
+{
+    trial self = fill(*state, true);
+    cfs_command create = {CFS_CREATE_INDEX, "t", "i", .keys = &BYTES("f:q"), .key_count = 1};
+    OK(cfs_admin(self.test->store, &create, &err));
+    assert_string_equal(check_reports(&self), "");
+    falsify_index(self.test, false);
+    assert_non_null(strstr(check_reports(&self), "i does not match it (59 entries for 60 rows)"));
+    falsify_index(self.test, true);
+    assert_non_null(strstr(check_reports(&self), "i does not match it (60 entries for 60 rows)"));
+    OK(cfs_admin(self.test->store, &(cfs_command){CFS_DROP_INDEX, "t", .argument = "i"}, &err));
+    OK(cfs_admin(self.test->store, &create, &err));
+    assert_string_equal(check_reports(&self), "");
     end(&self);
 }
 
@@ -168,6 +216,7 @@ int main(void)
         STORE_TEST(a_file_cut_anywhere_gives_its_start),
         STORE_TEST(a_flip_in_the_log_costs_one_write),
         STORE_TEST(a_flip_in_the_catalog_is_refused_or_harmless),
+        STORE_TEST(a_check_finds_a_wrong_index),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -49,6 +49,7 @@ static uint64_t digest_after_mending(const disk *mended, random_source *random)
     uint64_t digest = store_digest(store);
     OK(test_admin(store, CFS_CREATE_NAMESPACE, "mended", NULL));
     size_t point = disk_point(mended);
+    check_indexes(store);
     OK(cfs_close(store, &err));
     if (digest_after_power_cut(mended, point, CRASH_LOSE_ALL, random) != digest)
         trial_fails("a power cut after the next open changed the store");

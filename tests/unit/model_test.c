@@ -1,10 +1,12 @@
 /* Seeded random work gives the model's answers, whatever is flushed, compacted,
- * split, altered, restored or reopened on the way. */
+ * split, altered, restored or reopened on the way. In some runs the table has indexes,
+ * which must change no answer. */
 #include <inttypes.h>
 
+#include "tests/support/indexes.h"
 #include "tests/support/workload.h"
 
-enum { STEPS = 1500 };
+enum { STEPS = 1500, SEEDS_PER_INDEXED = 5 };
 
 typedef struct {
     fixture *test;
@@ -12,7 +14,7 @@ typedef struct {
     model table;
     model taken; /* What the snapshot "s" holds, if `has_snapshot`. */
     bool has_snapshot;
-    uint64_t seed;
+    uint64_t seed, indexed_answers;
     int step;
 } run;
 
@@ -34,10 +36,39 @@ static void check_against(run *self, const model *table, const cfs_query *query)
     cfs_buffer_free(&got);
 }
 
+static bool is_indexed(const run *self)
+{
+    return self->seed % SEEDS_PER_INDEXED == 1;
+}
+
+static void expect_right(const run *self, cfs_status status, const cfs_error *wrong)
+{
+    if (status != CFS_OK)
+        print_error("CELLFS_SEED=%" PRIu64 " at step %d: %s\n", self->seed, self->step,
+                    wrong->message);
+    assert_int_equal(status, CFS_OK);
+}
+
 static void check_everything(run *self)
 {
     check_against(self, &self->table,
                   &(cfs_query){.table = "t", .max_versions = CFS_UNLIMITED, .with_deleted = true});
+    cfs_error wrong;
+    if (is_indexed(self))
+        expect_right(self, indexes_verify(self->test->store, &wrong), &wrong);
+}
+
+static void read_some(run *self)
+{
+    random_query read;
+    cfs_error wrong;
+    workload_query(&self->work, &read);
+    check_against(self, &self->table, &read.query);
+    if (is_indexed(self))
+        expect_right(self,
+                     indexes_compare(self->test->store, &self->work.random, read.query,
+                                     &self->indexed_answers, &wrong),
+                     &wrong);
 }
 
 static void write_batch(run *self)
@@ -133,9 +164,7 @@ static void step(run *self)
     if (choice < 50) {
         write_batch(self);
     } else if (choice < 90) {
-        random_query read;
-        workload_query(&self->work, &read);
-        check_against(self, &self->table, &read.query);
+        read_some(self);
     } else if (choice < 97) {
         test_clock_ms += choice < 94 ? 1 : (int64_t)random_below(&self->work.random, 3) * 1000;
         model_expire(&self->table, test_clock_ms);
@@ -152,8 +181,14 @@ static void matches_the_model(void **state)
                     .seed = test_first_seed() + i};
         test_clock_ms = 1800000000000;
         set_families(&self, CFS_CREATE_TABLE, 0, MODEL_FAMILIES);
-        for (self.step = 0; self.step < STEPS; self.step++)
+        for (self.step = 0; self.step < STEPS; self.step++) {
+            for (test_index j = 0; is_indexed(&self) && self.step % 100 == 50 && j <= TEXT_INDEX;
+                 j++)
+                if (!indexes_exist(self.test->store, j)) /* A restored snapshot may lack it. */
+                    OK(indexes_create(self.test->store, j));
             step(&self);
+        }
+        assert_true(self.indexed_answers > 0 || !is_indexed(&self));
         check_everything(&self);
         OK(test_admin(self.test->store, CFS_DROP_TABLE, "t", NULL));
         drop_snapshot(&self);

@@ -1,5 +1,5 @@
 /* A crash at any I/O, and another during the recovery from it, leaves a prefix
- * of the history that has all that was promised. */
+ * of the history that has all that was promised, and indexes that match it. */
 #include <inttypes.h>
 
 #include "tests/support/fault.h"
@@ -47,6 +47,7 @@ static void crash(run *self, crash_kind kind)
     cfs_store *store = recover_store(left);
     uint64_t digest = store_digest(store);
     history_check(&self->life->history, self->point, kind, digest);
+    check_indexes(store);
     OK(cfs_close(store, &err));
     self->crashes++;
     if (kind == CRASH_LOSE_ALL)

@@ -30,6 +30,14 @@ void index_add_value(cfs_buffer *key, cfs_bytes value)
     buffer_add(key, bytes_at(bytes, sizeof bytes));
 }
 
+/* MIN_VERSIONS spares a version from its family's TTL, but not from its own. */
+static int64_t last_moment(const cfs_cell *cell, int64_t now)
+{
+    int64_t end =
+        cell->expires_at >= now ? cell->expires_at : expiry_of(cell->timestamp, cell->tags.ttl_ms);
+    return end >= now ? end : CFS_UNLIMITED;
+}
+
 cfs_status index_read_cells(const snapshot *pinned, const index_definition *index, cfs_bytes row,
                             arena *memory, cfs_cell *cells, int64_t *until, cfs_error *err)
 {
@@ -37,7 +45,8 @@ cfs_status index_read_cells(const snapshot *pinned, const index_definition *inde
     cfs_cell cell;
     rows source;
     *until = CFS_UNLIMITED;
-    for (size_t i = 0; i < index->column_count; i++)
+    cells[0].row = (cfs_bytes){0};
+    for (size_t i = 1; i < index->column_count; i++)
         cells[i].row = (cfs_bytes){0};
     cfs_status status = rows_open(&source, pinned, &query, err);
     if (status == CFS_OK)
@@ -46,8 +55,7 @@ cfs_status index_read_cells(const snapshot *pinned, const index_definition *inde
            (status = rows_load_value(&source, &cell, err)) == CFS_OK) {
         cell.value = arena_copy(memory, cell.value);
         cells[index_find_column(index, cell.family, cell.qualifier)] = cell;
-        if (cell.expires_at >= pinned->now) /* Else MIN_VERSIONS has spared it. */
-            *until = MIN(*until, cell.expires_at);
+        *until = MIN(*until, last_moment(&cell, pinned->now));
         rows_skip_column(&source);
     }
     rows_close(&source);

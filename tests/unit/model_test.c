@@ -38,7 +38,7 @@ static void check_against(run *self, const model *table, const cfs_query *query)
 
 static bool is_indexed(const run *self)
 {
-    return self->seed % SEEDS_PER_INDEXED == 1;
+    return self->seed % SEEDS_PER_INDEXED == 2;
 }
 
 static void expect_right(const run *self, cfs_status status, const cfs_error *wrong)

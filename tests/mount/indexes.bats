@@ -113,13 +113,11 @@ assert_in_paris() {
     assert_in_paris a b c
     T=$MNT/default/copy assert_in_paris a c
     mv "$T" "$MNT/default/u"
-    T=$MNT/default/u
-    put a f:city Oslo
-    assert_in_paris b c
+    T=$MNT/default/u put a f:city Oslo
+    T=$MNT/default/u assert_in_paris b c
     cellfs backup "$STORE" saved
-    STORE=$WORK/saved
-    remount
-    assert_in_paris b c
+    STORE=$WORK/saved remount
+    STORE=$WORK/saved T=$MNT/default/u assert_in_paris b c
 }
 
 @test "it follows the shell's truncate, and keeps its family from being dropped" {

@@ -133,7 +133,7 @@ assert_finds() {
 @test "it follows deletes, moves, expiry, imports, snapshots and truncation" {
     ctl snapshot s
     echo 'ttl 1; put f:body fleeting' >"$T/c/.mutate"
-    query "SELECT row FROM t WHERE t MATCH 'fleeting'"
+    query "SELECT row FROM t WHERE t MATCH 'fleeting'" # It is indexed before it expires.
     rm "$T/a/f:body"
     mv "$T/b" "$T/x"
     assert_finds wide x

@@ -75,7 +75,7 @@ run:
 # Tests
 
 $(BUILD)/tests/%: $(call objects,tests/unit/%.c $(SUPPORT_SOURCES)) $(BUILD)/libcellfs.a
-	$(call link,$(STORE_LIBS) -lcmocka)
+	$(call link,-fno-lto $(STORE_LIBS) -lcmocka)
 
 test-programs: all $(UNIT_TESTS)
 

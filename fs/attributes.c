@@ -11,6 +11,7 @@ enum {
     ENTRY_SECONDS = 3600,
     FILE_SECONDS = 60,
     DIRECTORY_SECONDS = 1, /* A row can go by expiry, which nothing announces. */
+    CLUSTER_MS = 500,      /* Nor does anything announce other clients' changes. */
     IO_BLOCK_BYTES = 64 << 10,
     NS_PER_MS = 1000000,
 };
@@ -168,6 +169,10 @@ static double publish_locked(filesystem *fs, node *self, const attributes *found
         found->in_store && !found->expires && found->changes == fs->changes && !is_computed(self);
     bool lasts = self->known_to_exist && !cell_file_has_writer(self);
     self->kernel_has_attributes |= lasts;
+    if (cfs_is_cluster(fs->store)) {
+        self->known_to_exist = false;
+        return lasts ? CLUSTER_MS / 1000.0 : 0;
+    }
     return !lasts ? 0 : kind_is_directory(self->step.kind) ? DIRECTORY_SECONDS : FILE_SECONDS;
 }
 

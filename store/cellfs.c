@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "store/base/buffer.h"
+#include "store/hbase/hbase.h"
 #include "store/lsm/lsm.h"
 #include "store/lsm/salvage.h"
 #include "store/model/names.h"
@@ -41,7 +42,9 @@ cfs_status cfs_open(const char *directory, const cfs_options *options, cfs_store
                     "a memory budget of %zu bytes is too small; give at least %dM",
                     options->memory_bytes, CFS_MIN_MEMORY >> 20);
     backend *opened;
-    TRY(lsm_open(directory, options, &opened, err));
+    TRY(names_is_cluster(directory)
+            ? hbase_open(directory + strlen(CFS_CLUSTER_PREFIX), &opened, err)
+            : lsm_open(directory, options, &opened, err));
     return backend_wrap(opened, out, err);
 }
 
@@ -53,6 +56,11 @@ cfs_status cfs_close(cfs_store *store, cfs_error *err)
     pthread_rwlock_destroy(&store->watcher_lock);
     free(store);
     return status;
+}
+
+bool cfs_is_cluster(const cfs_store *store)
+{
+    return store->backend->is_cluster;
 }
 
 cfs_status cfs_sync(cfs_store *store, cfs_error *err)
@@ -179,12 +187,17 @@ static cfs_status refill(cfs_store *store, const cfs_command *command, cfs_error
 cfs_status cfs_admin(cfs_store *store, const cfs_command *command, cfs_error *err)
 {
     cfs_verb verb = command->verb;
+    if ((verb == CFS_MOVE || verb == CFS_BALANCE) && !store->backend->is_cluster &&
+        !store->backend->is_proxy)
+        return fail(err, CFS_REFUSED,
+                    "a local store has no servers to manage, so leave this line out");
     TRY(store->backend->calls->admin(store->backend, command, err));
     if (verb <= CFS_RENAME_NAMESPACE) {
         char whole[CFS_MAX_NAME + 2];
         snprintf(whole, sizeof whole, "%s:", command->target);
         announce(store, whole, NULL);
-    } else if (verb != CFS_FLUSH && verb != CFS_COMPACT && verb != CFS_MAJOR_COMPACT) {
+    } else if (verb != CFS_FLUSH && verb != CFS_COMPACT && verb != CFS_MAJOR_COMPACT &&
+               verb != CFS_BALANCE) {
         announce(store, command->target, NULL);
     }
     bool copies = verb == CFS_CLONE_SNAPSHOT || verb == CFS_RESTORE_SNAPSHOT;

@@ -14,6 +14,7 @@
 #include <stdint.h>
 
 #define CFS_VERSION "0.1.0"
+#define CFS_CLUSTER_PREFIX "hbase://"
 
 enum {
     CFS_MAX_NAME = 255, /* Of a namespace, and of a table without its namespace. */
@@ -76,6 +77,7 @@ typedef enum {
     CFS_NO_FILTER,
     CFS_DISABLED,
     CFS_NOT_DISABLED,
+    CFS_PARTLY_DONE,  /* On a cluster. */
     CFS_DISCONNECTED, /* The store is in another process, which has gone. */
 } cfs_cause;
 
@@ -103,12 +105,17 @@ typedef struct {
 } cfs_options;
 
 /* One process at a time has a store open; another gets CFS_BUSY. Starts
- * threads, so a process that forks must do so first. */
+ * threads, so a process that forks must do so first.
+ *
+ * "hbase://HOST:PORT" opens a cluster instead. There only one row is read or changed atomically;
+ * docs/clusters.md has the other differences. */
 cfs_status cfs_open(const char *directory, const cfs_options *options, cfs_store **out,
                     cfs_error *err);
 /* Puts everything on disk and frees the store, also on failure. Scans must be
  * closed first. Accepts NULL. */
 cfs_status cfs_close(cfs_store *store, cfs_error *err);
+/* If so, others change it too, and no watcher hears of that. */
+bool cfs_is_cluster(const cfs_store *store);
 /* Makes every write so far survive a power cut. */
 cfs_status cfs_sync(cfs_store *store, cfs_error *err);
 
@@ -220,6 +227,7 @@ typedef struct {
     uint64_t files, bytes;
     uint64_t reads,
         writes; /* Scans that entered it and rows changed, since the store was opened. */
+    cfs_bytes name, server; /* On a cluster: HBase's name for it, and HOST:PORT. */
 } cfs_region;
 
 typedef void cfs_region_visitor(void *context, const cfs_region *region);
@@ -249,9 +257,12 @@ typedef enum {
     CFS_COMPACT,          /* Returns once the table is owed no compaction. */
     CFS_MAJOR_COMPACT,    /* One file a family; with a key, only in the region that holds it. */
     CFS_PURGE,            /* The same, without kept deleted cells. */
-    CFS_SPLIT, /* Starts a region at each of `keys`; with none, halves each region that it can. */
-    CFS_HALVE, /* Splits the region that holds the one key in its middle. */
-    CFS_MERGE, /* Joins the region that starts at each of `keys` to the one before. */
+    CFS_SPLIT,   /* Starts a region at each of `keys`; with none, halves each region that it can. */
+    CFS_HALVE,   /* Splits the region that holds the one key in its middle. */
+    CFS_MERGE,   /* Joins the region that starts at each of `keys` to the one before. */
+    CFS_MOVE,    /* On a cluster: the region that holds the one key, to the server `argument` or any
+                    other. */
+    CFS_BALANCE, /* On a cluster: runs its balancer. It has no target. */
     /* Named `argument`, on the columns "FAMILY:QUALIFIER" in `keys`. Those after an empty key are
      * only included. It returns once the index is built; writes go on meanwhile. */
     CFS_CREATE_INDEX,

@@ -20,7 +20,8 @@ store/sql store/base store/model store/query store/typed
 store/import store/base store/model store/query store/typed
 store/wire store/base store/model store/query
 store/remote store/base store/model
-store store/base store/model store/lsm store/query store/wire
+store/hbase store/base store/model store/query store/wire
+store store/base store/model store/hbase store/lsm store/query store/wire
 fs store/base store/model store/query
 tools store/base store/model store/query store/import store/remote fs
 tools/sql store/base store/query store/typed store/sql tools

@@ -15,6 +15,7 @@
 
 #include "store/base/delay.h"
 #include "store/base/text.h"
+#include "store/model/names.h"
 #include "store/remote/remote.h"
 #include "tools/channel.h"
 #include "tools/daemon.h"
@@ -122,7 +123,7 @@ static void *run_daemon_thread(void *argument)
 static cfs_status start_daemon(client *self, cfs_error *err)
 {
     full_path parent = self->store;
-    if (self->options.create)
+    if (self->options.create && !names_is_cluster(parent.text))
         TRY(locations_make(dirname(parent.text), err));
     int pair[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)
@@ -181,7 +182,7 @@ int client_connect(client *self)
     for (int64_t give_up_us = delay_clock_us() + PATIENCE_US;; usleep(RETRY_US)) {
         cfs_error err;
         self->started_daemon = false;
-        self->socket = channel_connect(self->store.text);
+        self->socket = names_is_cluster(self->store.text) ? -1 : channel_connect(self->store.text);
         if (self->socket < 0 && self->start == START_NEVER)
             return EXIT_FAILURE;
         if (self->socket < 0 && start_daemon(self, &err) != CFS_OK)

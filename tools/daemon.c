@@ -188,9 +188,12 @@ static void serve(daemon_state *self, int listener, int signals)
 static cfs_status listen_and_serve(daemon_state *self, int *first_socket, cfs_error *err)
 {
     sigset_t handled = daemon_signals();
-    int signals = signalfd(-1, &handled, SFD_CLOEXEC), listener = channel_listen(self->store_path);
-    cfs_status status =
-        listener < 0 ? fail_errno(err, errno, "cannot listen in %s", self->store_path) : CFS_OK;
+    bool listens = !cfs_is_cluster(self->store); /* There each command has a daemon of its own. */
+    int signals = signalfd(-1, &handled, SFD_CLOEXEC),
+        listener = listens ? channel_listen(self->store_path) : -1;
+    cfs_status status = listens && listener < 0
+                            ? fail_errno(err, errno, "cannot listen in %s", self->store_path)
+                            : CFS_OK;
     self->stop_fd = eventfd(0, EFD_CLOEXEC);
     self->finished_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (signals < 0 || self->stop_fd < 0 || self->finished_fd < 0)
@@ -200,8 +203,10 @@ static cfs_status listen_and_serve(daemon_state *self, int *first_socket, cfs_er
         *first_socket = -1;
         serve(self, listener, signals);
     }
-    channel_remove(self->store_path);
-    close(listener);
+    if (listens) {
+        channel_remove(self->store_path);
+        close(listener);
+    }
     close(signals);
     return status;
 }

@@ -148,10 +148,13 @@ static cfs_status serve_import(job *work, cfs_error *err)
     TRY(parse_options(&work->arguments, &options, err));
     options.read = receive_input;
     options.context = &from;
+    if (cfs_is_cluster(work->daemon->store))
+        channel_note(work->socket,
+                     "the input is checked whole first, but a cluster then takes it row by row");
     cfs_status status = import_run(work->daemon->store, &options, &summary, err);
     cfs_buffer_free(&from.payload);
     if (status != CFS_OK)
-        return fail_within(err, "nothing was imported");
+        return err->cause == CFS_PARTLY_DONE ? status : fail_within(err, "nothing was imported");
     report(work->socket, options.table, &summary, delay_clock_us() - started_us);
     return CFS_OK;
 }

@@ -12,6 +12,7 @@
 
 #include "fs/fs.h"
 #include "store/base/buffer.h"
+#include "store/model/names.h"
 
 static cfs_status copy_path(const char *path, full_path *out, cfs_error *err)
 {
@@ -96,9 +97,13 @@ bool locations_find_mount(const char *directory, full_path *store)
 cfs_status locations_resolve_store(const char *path, full_path *out, cfs_error *err)
 {
     full_path top, store;
+    if (names_is_cluster(path)) {
+        snprintf(out->text, sizeof out->text, "%s", path);
+        return CFS_OK;
+    }
     if (strstr(path, "://"))
-        return fail(err, CFS_INVALID, "%s is no directory; this cellfs opens local stores only",
-                    path);
+        return fail(err, CFS_INVALID,
+                    "%s is no directory; a cluster is named " CFS_CLUSTER_PREFIX "HOST:PORT", path);
     TRY(locations_resolve(path, out, err));
     if (!find_enclosing_mount(out->text, &top, &store))
         return CFS_OK;

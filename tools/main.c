@@ -44,7 +44,8 @@ static int print_overview(FILE *to, int exit_status)
         fprintf(to, "      %s\n", (*known)->summary);
     }
     fputs("  cellfs COMMAND --help\n  cellfs --version\n\n"
-          "STORE is a store's directory, or the directory where it is mounted.\n"
+          "STORE is a store's directory, or the directory where it is mounted, or "
+          "hbase://HOST:PORT.\n"
           "In a mount, `cat .help` explains any directory.\n",
           to);
     return exit_status;

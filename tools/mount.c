@@ -9,6 +9,7 @@
 
 #include "store/base/delay.h"
 #include "store/base/text.h"
+#include "store/model/names.h"
 #include "tools/channel.h"
 #include "tools/client.h"
 #include "tools/daemon.h"
@@ -140,7 +141,7 @@ static cfs_status serve_mount(job *work, cfs_error *err)
 {
     daemon_state *daemon = work->daemon;
     fs_options options = {daemon->store_path, arguments_get(&work->arguments, "DIR"),
-                          .errors = &daemon->errors};
+                          .read_only = cfs_is_cluster(daemon->store), .errors = &daemon->errors};
     TRY(parse_options(&work->arguments, &options, &(size_t){0}, err));
 
     cfs_status status = CFS_OK;
@@ -192,7 +193,7 @@ static int run_unmount(cfs_buffer *arguments)
          connected = !is_dead && client_connect(&self) == 0;
     bool unmounted = locations_unmount(directory.text, is_dead, &err) == CFS_OK;
     int exit_status = connected ? client_run(&self, unmounted ? arguments : NULL) : EXIT_SUCCESS;
-    if (unmounted && !connected && !is_dead)
+    if (unmounted && !connected && !is_dead && !names_is_cluster(self.store.text))
         return complain(
             EXIT_FAILURE,
             "%s is unmounted, but its daemon was not found in %s and may still be writing",
@@ -222,7 +223,8 @@ const command mount_command = {
         {"options", 'o', "LIST", "ro, rw, allow_other, memory=256M"},
         {0},
     },
-    "Returns once the mount answers. A dead mount at DIR is cleared first.\n",
+    "Returns once the mount answers. A dead mount at DIR is cleared first.\n"
+    "STORE may be hbase://HOST:PORT, which is read-only without -o rw.\n",
     run_mount,
     .serve = serve_mount,
 };

@@ -89,6 +89,9 @@ static void add_region(void *regions, const cfs_region *region)
         regions, json_pack("{sssIsIsIsI}", "start", buffer_text(&start), "files",
                            (json_int_t)region->files, "bytes", (json_int_t)region->bytes, "reads",
                            (json_int_t)region->reads, "writes", (json_int_t)region->writes));
+    if (region->name.len)
+        json_object_set_new(json_array_get(regions, json_array_size(regions) - 1), "server",
+                            json_of(region->server));
     cfs_buffer_free(&start);
 }
 
@@ -106,7 +109,7 @@ static cfs_status add_table(cfs_store *store, const char *table, json_t *tables,
     cfs_status status = add_stats(store, table, object, err);
     if (status == CFS_OK)
         status = cfs_regions(store, table, add_region, json_object_get(object, "region_list"), err);
-    if (status == CFS_OK && schema->table.enabled)
+    if (status == CFS_OK && schema->table.enabled && !cfs_is_cluster(store))
         status = add_contents(store, table, object, err);
     if (status != CFS_OK)
         json_object_set_new(object, "error", json_of(bytes_of(err->message)));

@@ -105,7 +105,9 @@ static void print_regions(const json_t *table, cfs_buffer *out)
 {
     const json_t *regions = json_object_get(table, "region_list");
     size_t count = json_array_size(regions), per_line = (count + REGION_LINES - 1) / REGION_LINES;
-    if (count < 2)
+    const char *server = text_in(json_array_get(regions, 0), "server");
+    per_line = server ? 1 : per_line;
+    if (count < 2 && !server)
         return;
     json_int_t most_bytes = 0, most_traffic = 0;
     for (size_t i = 0; i < count; i += per_line) {
@@ -116,15 +118,16 @@ static void print_regions(const json_t *table, cfs_buffer *out)
     buffer_printf(out, "\nRegions of %s", text_in(table, "name"));
     if (per_line > 1)
         buffer_printf(out, ", %zu a line", per_line);
-    buffer_printf(out, "\n  %-*s%-*s%-*s %9s %9s\n", KEY_WIDTH + 2, "FROM", BAR_WIDTH + 13, "SIZE",
-                  BAR_WIDTH, "TRAFFIC", "READS", "WRITES");
+    buffer_printf(out, "\n  %-*s%-*s%-*s %9s %9s%s\n", KEY_WIDTH + 2, "FROM", BAR_WIDTH + 13,
+                  "SIZE", BAR_WIDTH, "TRAFFIC", "READS", "WRITES", server ? "  SERVER" : "");
     for (size_t i = 0; i < count; i += per_line) {
         load line = load_of(regions, i, per_line);
         print_key(out, text_in(json_array_get(regions, i), "start"));
         print_bar(out, line.bytes, most_bytes);
         buffer_printf(out, " %10s  ", size_of(line.bytes).text);
         print_bar(out, line.reads + line.writes, most_traffic);
-        buffer_printf(out, " %9lld %9lld\n", line.reads, line.writes);
+        buffer_printf(out, " %9lld %9lld%s%s\n", line.reads, line.writes, server ? "  " : "",
+                      server ? text_in(json_array_get(regions, i), "server") : "");
     }
 }
 
@@ -172,11 +175,8 @@ static void print_snapshots(const json_t *status, cfs_buffer *out)
     }
 }
 
-void status_text(const json_t *status, cfs_buffer *out)
+static void print_store(const json_t *status, const json_t *stats, cfs_buffer *out)
 {
-    const json_t *stats = json_object_get(status, "stats"),
-                 *tables = json_object_get(status, "tables"),
-                 *errors = json_object_get(status, "errors");
     buffer_printf(out, "Store       %s\n", text_in(status, "store"));
     if (text_in(status, "mounted_at"))
         buffer_printf(out, "Mounted at  %s (process %lld)\n", text_in(status, "mounted_at"),
@@ -193,6 +193,18 @@ void status_text(const json_t *status, cfs_buffer *out)
                   size_of(number_in(stats, "compaction_backlog_bytes")).text);
     if (text_in(stats, "background_error"))
         buffer_printf(out, "Failure     %s\n", text_in(stats, "background_error"));
+}
+
+void status_text(const json_t *status, cfs_buffer *out)
+{
+    const json_t *stats = json_object_get(status, "stats"),
+                 *tables = json_object_get(status, "tables"),
+                 *errors = json_object_get(status, "errors");
+    if (text_in(stats, "master"))
+        buffer_printf(out, "Cluster     %s\nMaster      %s\n", text_in(status, "store"),
+                      text_in(stats, "master"));
+    else
+        print_store(status, stats, out);
 
     if (json_array_size(tables))
         print_tables(tables, out);

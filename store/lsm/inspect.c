@@ -71,7 +71,7 @@ cfs_status inspect_regions(backend *base, const char *table, cfs_region_visitor 
                             0,
                             view_region_bytes(pinned.table, i),
                             range->reads,
-                            range->writes};
+                            .writes = range->writes};
         for (size_t j = 0; j < view_family_count(pinned.table); j++)
             facts.files += view_stack(view_family_at(pinned.table, j), i).count;
         visit(context, &facts);

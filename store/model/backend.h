@@ -32,7 +32,8 @@ typedef struct {
 /* Each of these is the first member of an implementation's own struct. */
 struct backend {
     const backend_calls *calls;
-    bool is_proxy;           /* Another process makes the same calls of cellfs.h for it. */
+    bool is_proxy; /* Another process makes the same calls of cellfs.h for it. */
+    bool is_cluster;
     struct plugins *plugins; /* NULL if it has no coprocessors. */
     cfs_store *owner;
 };

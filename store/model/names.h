@@ -2,6 +2,8 @@
 #ifndef CFS_MODEL_NAMES_H
 #define CFS_MODEL_NAMES_H
 
+#include <string.h>
+
 #include "store/cellfs.h"
 
 #define DEFAULT_NAMESPACE "default"
@@ -12,6 +14,11 @@
 typedef struct {
     cfs_bytes space, name;
 } table_name;
+
+static inline bool names_is_cluster(const char *store)
+{
+    return strncmp(store, CFS_CLUSTER_PREFIX, strlen(CFS_CLUSTER_PREFIX)) == 0;
+}
 
 table_name names_split_table(const char *table);
 /* The table's name without a leading "default:". */

@@ -90,6 +90,8 @@ void codec_region(codec *self, cfs_region *region)
     CODEC_NUMBER(self, region->bytes);
     CODEC_NUMBER(self, region->reads);
     CODEC_NUMBER(self, region->writes);
+    codec_bytes(self, &region->name);
+    codec_bytes(self, &region->server);
 }
 
 void codec_command(codec *self, cfs_command *command)

@@ -134,7 +134,7 @@ static cfs_status create_view(definition *self, cfs_error *err)
                     "a view with a list of columns gives types to the table of its name, and there "
                     "is no table %s",
                     self->found.table);
-    if (self->is_declared || self->found.select)
+    if (self->is_declared || !self->found.schema)
         return report_presence(self, err);
     self->declared.is_view = true;
     if (self->found.schema->family_count == 1)

@@ -240,7 +240,7 @@ static bool is_as_stored(cfs_bytes text)
 {
     static const char shape[] = "0000-00-00 00:00:00";
     for (size_t i = 0; i < MIN(text.len, strlen(shape)); i++)
-        if (shape[i] == '0' ? !isdigit(text.ptr[i]) : text.ptr[i] != shape[i])
+        if (shape[i] == '0' ? !isdigit(text.ptr[i]) : text.ptr[i] != (uint8_t)shape[i])
             return false;
     return text.len == strlen("0000-00-00") ||
            (text.len == strlen(shape) && memcmp(text.ptr + 11, shape + 11, 8) != 0);

@@ -52,10 +52,12 @@ static cfs_status add_table(rewriter *self, parser *words, cfs_buffer *text, cfs
     named found;
     sql_table *table;
     TRY(naming_find(self->session, words, self->space, &found, err));
-    TRY(found.schema ? tables_use(self->session, &found, &table, err)
-                     : add_view(self, &found, text, err));
-    if (!found.select)
+    if (found.schema) {
+        TRY(tables_use(self->session, &found, &table, err));
         buffer_add_text(text, table->module);
+    } else {
+        TRY(add_view(self, &found, text, err));
+    }
     if (token_is(words->at, "("))
         return fail(err, CFS_INVALID,
                     "dynamic columns are not supported; declare them with ALTER TABLE ... ADD");

@@ -148,15 +148,51 @@ static cfs_status parse_updates(row_writer *updater, parser *words, sqlite3_stmt
                                                     : status;
 }
 
+static cfs_status add_condition(sql_table *table, cfs_bytes row, cfs_column column,
+                                cfs_buffer *conditions, cfs_error *err)
+{
+    cfs_query query = {.row = row, .columns = &column, .column_count = 1, .unobserved = true};
+    cfs_condition same = {CFS_IF_ABSENT, column.family, .qualifier = column.qualifier};
+    cfs_scan *scan = NULL;
+    cfs_cell cell;
+    cfs_status status = cfs_find_family(table->schema, column.family)
+                            ? table_scan(table, &query, &scan, err)
+                            : CFS_END;
+    if (status == CFS_OK && (status = cfs_scan_next(scan, &cell, err)) == CFS_OK) {
+        same.kind = CFS_IF_VALUE;
+        same.value = arena_copy(&table->session->memory, cell.value);
+    }
+    cfs_scan_close(scan);
+    BUFFER_PUSH(conditions, cfs_condition, same);
+    return ok_at_end(status);
+}
+
+/* A cluster has no tickets, so there each column that is known must still hold what it does now. */
+static cfs_status read_conditions(sql_table *table, cfs_bytes row, cfs_buffer *conditions,
+                                  cfs_error *err)
+{
+    for (size_t i = FIRST_FIELD; i < table_field_count(table); i++)
+        if (!table_field_at(table, i)->column.is_key)
+            TRY(add_condition(table, row, table_field_at(table, i)->column.cell, conditions, err));
+    cfs_op marker = declaration_marker(&table->declared);
+    return table->is_declared
+               ? add_condition(table, row, (cfs_column){marker.family, marker.qualifier, false},
+                               conditions, err)
+               : CFS_OK;
+}
+
 /* CFS_UNMET if the row changed meanwhile. */
 static cfs_status try_update(row_writer *inserter, const cfs_bytes *values, row_writer *updater,
-                             sqlite3_stmt *query, cfs_error *err)
+                             sqlite3_stmt *query, cfs_buffer *conditions, cfs_error *err)
 {
     sql_table *table = inserter->table;
     cfs_bytes *updated =
         arena_array(&table->session->memory, row_writer_width(updater), sizeof *updated);
     if (!updated)
         return fail_no_memory(err);
+    conditions->len = 0;
+    if (cfs_is_cluster(table->session->store))
+        TRY(read_conditions(table, buffer_bytes(&inserter->key), conditions, err));
     cfs_status status = prepared_step(table->session, query, err);
     TRY(ok_at_end(status));
     row_writer *writer = status == CFS_OK ? updater : inserter;
@@ -172,11 +208,14 @@ static cfs_status try_update(row_writer *inserter, const cfs_bytes *values, row_
     TRY(table->session->memory.failed
             ? fail_no_memory(err)
             : row_writer_make_ops(writer, writer == updater ? updated : values, err));
-    cfs_condition unchanged = {CFS_IF_UNCHANGED, .ticket = cfs_scan_ticket(table->moment)};
+    if (!cfs_is_cluster(table->session->store))
+        BUFFER_PUSH(conditions, cfs_condition,
+                    {CFS_IF_UNCHANGED, .ticket = cfs_scan_ticket(table->moment)});
+    TRY(buffer_status(conditions, err));
     cfs_mutation change = {table->name,
                            buffer_bytes(&inserter->key),
-                           &unchanged,
-                           1,
+                           BUFFER_ITEMS(conditions, cfs_condition),
+                           BUFFER_COUNT(conditions, cfs_condition),
                            BUFFER_ITEMS(&writer->ops, cfs_op),
                            .op_count = BUFFER_COUNT(&writer->ops, cfs_op)};
     return cfs_mutate(table->session->store, &change, 1, err);
@@ -192,18 +231,20 @@ static cfs_status upsert_or_update(row_writer *inserter, const cfs_bytes *values
     TRY(row_writer_make_key(inserter, values, err));
     row_writer updater = {.table = table};
     sqlite3_stmt *query = NULL;
+    cfs_buffer conditions = {0};
     buffer_set(&updater.key, buffer_bytes(&inserter->key));
     cfs_status status = parse_updates(&updater, words, &query, err);
     if (status == CFS_OK)
         sqlite3_bind_text(query, 1, (const char *)inserter->key.ptr, (int)inserter->key.len,
                           SQLITE_STATIC);
-    while (status == CFS_OK &&
-           (status = try_update(inserter, values, &updater, query, err)) == CFS_UNMET) {
+    while (status == CFS_OK && (status = try_update(inserter, values, &updater, query, &conditions,
+                                                    err)) == CFS_UNMET) {
         sqlite3_reset(query);
         table_forget_moment(table);
         status = delay_check(err);
     }
     sqlite3_finalize(query);
+    cfs_buffer_free(&conditions);
     row_writer_free(&updater);
     return status;
 }

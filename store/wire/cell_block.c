@@ -4,6 +4,8 @@
 
 enum { KEY_FIXED_BYTES = 2 + 1 + 8 + 1, LENGTHS_BYTES = 3 * 4 };
 
+enum { TAG_TTL = 8, TAG_NEWLINE = 65, TAG_MTIME = 66 }; /* The last two are ours. */
+
 static const uint8_t types[] = {[CFS_PUT] = 4,
                                 [CFS_DELETE_VERSION] = 8,
                                 [CFS_DELETE_FAMILY_VERSION] = 10,
@@ -32,6 +34,33 @@ void cell_block_add(cfs_buffer *block, const cfs_cell *cell)
     block->len += len;
 }
 
+static void add_tag(cfs_buffer *block, uint8_t type, const int64_t *number)
+{
+    uint8_t tag[3 + sizeof *number] = {0, number ? 1 + sizeof *number : 1, type};
+    store_big_u64(tag + 3, number ? (uint64_t)*number : 0);
+    buffer_add(block, bytes_at(tag, 2U + tag[1]));
+}
+
+void cell_block_add_tagged(cfs_buffer *block, const cfs_cell *cell)
+{
+    size_t start = block->len;
+    cell_block_add(block, cell);
+    if (!cell->tags.newline && !cell->tags.has_mtime && !cell->tags.ttl_ms)
+        return;
+    size_t tags_start = block->len;
+    buffer_add(block, BYTES("\0\0"));
+    if (cell->tags.newline)
+        add_tag(block, TAG_NEWLINE, NULL);
+    if (cell->tags.has_mtime)
+        add_tag(block, TAG_MTIME, &cell->tags.mtime_ns);
+    if (cell->tags.ttl_ms)
+        add_tag(block, TAG_TTL, &cell->tags.ttl_ms);
+    if (block->failed)
+        return;
+    block->ptr[tags_start + 1] = (uint8_t)(block->len - tags_start - 2);
+    store_big_u32(block->ptr + start, (uint32_t)(block->len - start - 4));
+}
+
 static uint64_t take_number(decoder *in, size_t width)
 {
     uint64_t number = 0;
@@ -41,6 +70,23 @@ static uint64_t take_number(decoder *in, size_t width)
     return number;
 }
 
+static cfs_tags read_tags(decoder in)
+{
+    cfs_tags tags = {0};
+    for (take_number(&in, 2); in.rest.len && !in.failed;) {
+        decoder tag = {.rest = decode_bytes(&in, take_number(&in, 2))};
+        uint64_t type = take_number(&tag, 1);
+        tags.newline |= type == TAG_NEWLINE && tag.rest.len == 0;
+        if (type == TAG_TTL && tag.rest.len == sizeof(int64_t)) {
+            tags.ttl_ms = (int64_t)load_big_u64(tag.rest.ptr);
+        } else if (type == TAG_MTIME && tag.rest.len == sizeof(int64_t)) {
+            tags.has_mtime = true;
+            tags.mtime_ns = (int64_t)load_big_u64(tag.rest.ptr);
+        }
+    }
+    return tags;
+}
+
 bool cell_block_take(cfs_bytes *block, cfs_cell *cell)
 {
     decoder all = {.rest = *block};
@@ -48,6 +94,7 @@ bool cell_block_take(cfs_bytes *block, cfs_cell *cell)
     uint64_t key_len = take_number(&one, 4), value_len = take_number(&one, 4);
     decoder key = {.rest = decode_bytes(&one, key_len)};
     cell->value = decode_bytes(&one, value_len);
+    cell->tags = one.rest.len ? read_tags(one) : (cfs_tags){0};
     cell->row = decode_bytes(&key, take_number(&key, 2));
     cell->family = decode_bytes(&key, take_number(&key, 1));
     cell->qualifier = decode_bytes(&key, key.rest.len - 9);

@@ -10,6 +10,8 @@
 #include "store/wire/message.h"
 
 void cell_block_add(cfs_buffer *block, const cfs_cell *cell);
+/* For KeyValueCodecWithTags: then a u16 length, and each tag as a u16 length, a type and data. */
+void cell_block_add_tagged(cfs_buffer *block, const cfs_cell *cell);
 /* Takes a cell off the block, and borrows from it. False if none is there, whole. */
 bool cell_block_take(cfs_bytes *block, cfs_cell *cell);
 /* Takes that many, as the result's own cells. False when out of memory. */

@@ -4,9 +4,7 @@
 #include "store/model/filter.h"
 #include "store/model/range.h"
 
-#define PACKAGE "org.apache.hadoop.hbase.filter."
-
-static const ProtobufCMessageDescriptor *const shapes[FILTER_KIND_COUNT] = {
+const ProtobufCMessageDescriptor *const filter_shapes[FILTER_KIND_COUNT] = {
     [FILTER_AND] = &wire__list_filter__descriptor,
     [FILTER_OR] = &wire__list_filter__descriptor,
     [FILTER_SKIP] = &wire__wrap_filter__descriptor,
@@ -48,7 +46,8 @@ typedef struct {
 static cfs_bytes short_name(const Wire__Pair *serialized)
 {
     cfs_bytes name = wire_bytes(serialized->name);
-    return bytes_from(name, bytes_start_with(name, BYTES(PACKAGE)) ? strlen(PACKAGE) : name.len);
+    return bytes_from(name, bytes_start_with(name, BYTES(FILTER_PACKAGE)) ? strlen(FILTER_PACKAGE)
+                                                                          : name.len);
 }
 
 static cfs_status refuse_class(const Wire__Pair *serialized, cfs_error *err)
@@ -218,7 +217,7 @@ static cfs_status read_filter(const Wire__Pair *serialized, int depth, arena *me
     if (self.node.kind == FILTER_KIND_COUNT)
         return refuse_class(serialized, err);
     const void *message =
-        wire_unpack(shapes[self.node.kind], wire_bytes(serialized->value), memory);
+        wire_unpack(filter_shapes[self.node.kind], wire_bytes(serialized->value), memory);
     if (!message)
         return wire_malformed("filter", err);
     if (self.node.kind > FILTER_WHILE) {

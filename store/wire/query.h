@@ -18,6 +18,10 @@ cfs_status wire_read_get(const Wire__Get *get, const char *table, arena *memory,
 cfs_status wire_read_scan(const Wire__Scan *scan, const char *table, const cfs_range *region,
                           arena *memory, wire_query *out, cfs_error *err);
 
+/* The reverse, but for rows and the filter. *out borrows from the query and `memory`. */
+cfs_status wire_write_scan(const cfs_query *query, arena *memory, Wire__Scan *out, cfs_error *err);
+Wire__Get wire_get_of_scan(const Wire__Scan *scan, cfs_bytes row);
+
 /* As HBase's hasFilterRow(): no limit of size may cut such a query's rows. */
 bool wire_keeps_rows_whole(const cfs_query *query);
 

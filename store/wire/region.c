@@ -60,6 +60,11 @@ cfs_bytes region_hash(cfs_bytes name)
 named_region region_identify(const char *table, const cfs_region *region, arena *memory)
 {
     named_region named = {table, .facts = *region};
+    if (region->name.len) {
+        named.name = named.facts.name = arena_copy(memory, region->name);
+        named.facts.server = arena_copy(memory, region->server);
+        return named;
+    }
     named.facts.id = LEAST_ID + hash_bytes(region->stop, region->id) % LEAST_ID;
     named.name = region_name(table, region->start, named.facts.id, memory);
     return named;

@@ -4,9 +4,8 @@
 
 #include "store/model/descriptor.h"
 
-static cfs_status read_pairs(Wire__Pair *const *pairs, size_t count, const char *family,
-                             const char *prefix, arena *memory, cfs_buffer *settings,
-                             cfs_error *err)
+cfs_status wire_read_pairs(Wire__Pair *const *pairs, size_t count, const char *family,
+                           const char *prefix, arena *memory, cfs_buffer *settings, cfs_error *err)
 {
     for (size_t i = 0; i < count; i++) {
         const char *name;
@@ -25,9 +24,9 @@ cfs_status wire_read_family(const Wire__FamilySchema *family, arena *memory, cfs
         return wire_malformed("family", err);
     TRY(wire_read_name(family->name, memory, &name, err));
     BUFFER_PUSH(settings, cfs_setting, {name, .kind = CFS_RESET});
-    TRY(read_pairs(family->attributes, family->n_attributes, name, "", memory, settings, err));
-    return read_pairs(family->configuration, family->n_configuration, name,
-                      DESCRIPTOR_CONFIGURATION, memory, settings, err);
+    TRY(wire_read_pairs(family->attributes, family->n_attributes, name, "", memory, settings, err));
+    return wire_read_pairs(family->configuration, family->n_configuration, name,
+                           DESCRIPTOR_CONFIGURATION, memory, settings, err);
 }
 
 cfs_status wire_read_table(const Wire__TableSchema *table, arena *memory, cfs_buffer *settings,
@@ -38,8 +37,9 @@ cfs_status wire_read_table(const Wire__TableSchema *table, arena *memory, cfs_bu
     if (table->n_families == 0)
         return fail(err, CFS_INVALID, "Table should have at least one column family.");
     BUFFER_PUSH(settings, cfs_setting, {.kind = CFS_RESET});
-    TRY(read_pairs(table->attributes, table->n_attributes, NULL, "", memory, settings, err));
-    TRY(read_pairs(table->configuration, table->n_configuration, NULL, "", memory, settings, err));
+    TRY(wire_read_pairs(table->attributes, table->n_attributes, NULL, "", memory, settings, err));
+    TRY(wire_read_pairs(table->configuration, table->n_configuration, NULL, "", memory, settings,
+                        err));
     for (size_t i = 0; i < table->n_families; i++)
         TRY(wire_read_family(table->families[i], memory, settings, err));
     return CFS_OK;

@@ -5,6 +5,8 @@
 #include "store/wire/message.h"
 
 /* These append the cfs_setting that make it just as described. They live in `memory`. */
+cfs_status wire_read_pairs(Wire__Pair *const *pairs, size_t count, const char *family,
+                           const char *prefix, arena *memory, cfs_buffer *settings, cfs_error *err);
 cfs_status wire_read_family(const Wire__FamilySchema *family, arena *memory, cfs_buffer *settings,
                             cfs_error *err);
 cfs_status wire_read_table(const Wire__TableSchema *table, arena *memory, cfs_buffer *settings,

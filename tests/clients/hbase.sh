@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Runs Apache HBase 2.6.4 on loopback, from its Maven artifacts. Needs Java 17 and Maven.
 #
-#   hbase.sh start DIR [PORT]   ZooKeeper, a master and a region server, on PORT and the next two
-#                               or on free ports. Prints the master's HOST:PORT once it answers.
+#   hbase.sh start DIR [SERVERS]   ZooKeeper, a master and 1 or 2 region servers, on free ports.
+#                               Prints the master's HOST:PORT once it answers.
 #                               Data, logs and *.pid files are in DIR.
 #   hbase.sh stop DIR
 #   hbase.sh java ARGUMENT...   java, with HBase's client and $CLASSPATH on the class path
@@ -26,7 +26,7 @@ fetch_jars() {
     touch "$jars/complete"
 }
 
-# Three ports that nothing uses. They lie below those that the kernel hands out, so that no
+# Four ports that nothing uses. They lie below those that the kernel hands out, so that no
 # other test's connection takes one while Java starts.
 free_ports() {
     python3 -I -c '
@@ -39,7 +39,7 @@ for port in random.sample(range(20000, 32000), 1000):
         except OSError:
             continue
     found.append(port)
-    if len(found) == 3:
+    if len(found) == 4:
         break
 print(*found)'
 }
@@ -65,7 +65,7 @@ is_running() {
     grep -qsF "$dir" "/proc/$(<"$dir/$1.pid")/cmdline"
 }
 
-# start MASTER_PORT SERVER_PORT ZOOKEEPER_PORT
+# start MASTER_PORT SERVER_PORT ZOOKEEPER_PORT SECOND_SERVER_PORT
 start() {
     local deadline=$((SECONDS + 300))
     write_site "hbase.rootdir=file://$dir/data" "hbase.tmp.dir=$dir/tmp" hbase.cluster.distributed=true \
@@ -75,12 +75,16 @@ start() {
         hbase.{master,regionserver}.ipc.address=127.0.0.1 hbase.{master,regionserver}.info.port=-1 \
         hbase.unsafe.stream.capability.enforce=false hbase.wal.provider=filesystem \
         fs.file.impl=org.apache.hadoop.fs.RawLocalFileSystem \
-        hbase.master.wait.on.regionservers.{mintostart,maxtostart}=1 >"$dir/hbase-site.xml"
+        hbase.master.wait.on.regionservers.{mintostart,maxtostart}="$servers" zookeeper.session.timeout=20000 \
+        hbase.regionserver.msginterval=300 >"$dir/hbase-site.xml"
     printf '%s\n' "dataDir=$dir/zookeeper" "clientPort=$3" clientPortAddress=127.0.0.1 \
         admin.enableServer=false >"$dir/zoo.cfg"
     launch zookeeper org.apache.zookeeper.server.ZooKeeperServerMain "$dir/zoo.cfg"
     launch master org.apache.hadoop.hbase.master.HMaster start
     launch server org.apache.hadoop.hbase.regionserver.HRegionServer start
+    if ((servers > 1)); then
+        launch server2 org.apache.hadoop.hbase.regionserver.HRegionServer "-Dhbase.regionserver.port=$4" start
+    fi
     until grep -q 'Master has completed initialization' "$dir/master.log"; do
         sleep 0.2
         if ((SECONDS > deadline)) || ! is_running master || ! is_running server; then
@@ -95,7 +99,7 @@ start() {
 
 stop() {
     local name
-    for name in server master zookeeper; do
+    for name in server server2 master zookeeper; do
         [[ -e $dir/$name.pid ]] || continue
         if is_running "$name"; then
             kill -KILL "$(<"$dir/$name.pid")"
@@ -112,11 +116,8 @@ start)
     fetch_jars
     mkdir -p "$2"
     dir=$(readlink -f "$2")
-    if (($# > 2)); then
-        ports=("$3" $(($3 + 1)) $(($3 + 2)))
-    else
-        read -ra ports < <(free_ports)
-    fi
+    servers=${3:-1}
+    read -ra ports < <(free_ports)
     start "${ports[@]}"
     ;;
 stop)

@@ -72,8 +72,8 @@ verb_runner run_get, run_scan, run_count, run_get_counter;
 verb_runner run_put, run_append, run_incr, run_delete, run_deleteall;
 verb_runner run_snapshot, run_list_snapshots, run_clone_snapshot, run_restore_snapshot,
     run_delete_snapshot, run_delete_all_snapshot;
-verb_runner run_tidy, run_split, run_merge_region, run_get_splits, run_list_regions,
-    run_locate_region, run_compaction_state;
+verb_runner run_tidy, run_split, run_merge_region, run_move, run_balancer, run_get_splits,
+    run_list_regions, run_locate_region, run_compaction_state;
 verb_runner run_status, run_version, run_whoami, run_show_filters, run_help;
 
 typedef enum { TO_DISABLE, TO_ENABLE, TO_DROP } table_change;

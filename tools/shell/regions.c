@@ -81,6 +81,29 @@ cfs_status run_merge_region(call *self, cfs_error *err)
     return region_merge(self->store, regions, names.count, &self->memory, err);
 }
 
+cfs_status run_move(call *self, cfs_error *err)
+{
+    named_region target;
+    const char *server;
+    TRY(call_name(self, 1, "the server", &server, err));
+    cfs_status status = find_region(self, self->arguments[0].text, &target, err);
+    if (status == CFS_END)
+        return fail(err, CFS_NOT_FOUND, "there is no region '%s'; list_regions shows their names",
+                    SHOWN(self->arguments[0].text));
+    TRY(status);
+    return cfs_admin(
+        self->store,
+        &(cfs_command){CFS_MOVE, target.table, server, .keys = &target.facts.start, .key_count = 1},
+        err);
+}
+
+cfs_status run_balancer(call *self, cfs_error *err)
+{
+    TRY(cfs_admin(self->store, &(cfs_command){.verb = CFS_BALANCE}, err));
+    output_line("Balancer ran");
+    return CFS_OK;
+}
+
 static cfs_bytes escaped(call *self, cfs_bytes key)
 {
     cfs_buffer text = {0};
@@ -113,7 +136,9 @@ cfs_status run_list_regions(call *self, cfs_error *err)
         output_line(" SERVER_NAME | REGION_NAME | START_KEY | END_KEY | SIZE | REQ | LOCALITY |");
     for (size_t i = 0; i < count; i++) {
         const named_region *next = &BUFFER_ITEMS(&regions, named_region)[i];
-        output_line(" localhost,0,1 | %s | %s | %s | %" PRIu64 " | %" PRIu64 " | 1.0 |",
+        output_line(" %s | %s | %s | %s | %" PRIu64 " | %" PRIu64 " | 1.0 |",
+                    next->facts.server.len ? (const char *)escaped(self, next->facts.server).ptr
+                                           : "localhost,0,1",
                     escaped(self, next->name).ptr, escaped(self, next->facts.start).ptr,
                     escaped(self, next->facts.stop).ptr, next->facts.bytes >> 20,
                     next->facts.reads + next->facts.writes);
@@ -126,20 +151,22 @@ cfs_status run_list_regions(call *self, cfs_error *err)
 
 cfs_status run_locate_region(call *self, cfs_error *err)
 {
-    cfs_bytes key;
+    cfs_bytes key, server = BYTES("localhost:0");
     cfs_buffer regions = {0}, text = {0};
     TRY(value_to_bytes(&self->arguments[1], "the key", &key, err));
     cfs_status status = region_list(self->store, self->name, &self->memory, &regions, err);
     for (size_t i = 0; i < BUFFER_COUNT(&regions, named_region); i++) {
         const named_region *next = &BUFFER_ITEMS(&regions, named_region)[i];
-        if (range_holds((cfs_range){next->facts.start, next->facts.stop}, key))
+        if (range_holds((cfs_range){next->facts.start, next->facts.stop}, key)) {
             format_region(&text, next);
+            server = next->facts.server.len ? next->facts.server : server;
+        }
     }
     cfs_buffer_free(&regions);
     cfs_bytes found = arena_take_bytes(&self->memory, &text);
     TRY(status);
     output_pair(BYTES("HOST"), BYTES("REGION"), true);
-    output_pair(BYTES("localhost:0"), found, false);
+    output_pair(server, found, false);
     output_row_count(1);
     return CFS_OK;
 }

@@ -131,6 +131,10 @@ const shell_verb shell_verbs[] = {
     {"merge_region", ON_NOTHING, 1, ANY_NUMBER, run_merge_region, 0,
      "Joins neighbouring regions, given by name or encoded name.",
      "merge_region 'ENCODED', 'ENCODED'"},
+    {"move", ON_NOTHING, 1, 2, run_move, 0, "Moves a cluster's region to another server.",
+     "move 'ENCODED', 'HOST:PORT'\n"
+     "move 'ENCODED'"},
+    {"balancer", ON_NOTHING, 0, 1, run_balancer, 0, "Runs a cluster's balancer.", "balancer"},
     {"get_splits", ON_DATA, 1, 1, run_get_splits, 0, "Lists the keys at which regions start.",
      "get_splits 't'"},
     {"list_regions", ON_DATA, 1, 2, run_list_regions, 0,
@@ -163,11 +167,12 @@ const char *verb_excuse(cfs_bytes name)
         {"grant revoke user_permission list_security_capabilities add_labels list_labels set_auths "
          "get_auths clear_auths set_visibility",
          "a store belongs to the user who owns its directory, so leave this line out"},
-        {"assign unassign move balancer balance_switch balancer_enabled normalize "
+        {"assign unassign balance_switch balancer_enabled normalize "
          "normalizer_switch splitormerge_switch catalogjanitor_run catalogjanitor_switch "
          "hbck_chore_run zk_dump wal_roll processlist list_procedures list_locks list_deadservers "
          "clear_block_cache",
-         "a local store has no servers to manage, so leave this line out"},
+         "a local store has no servers to manage, and a cluster's are for HBase's own shell; leave "
+         "this line out"},
         {"add_peer remove_peer list_peers enable_peer disable_peer enable_table_replication "
          "disable_table_replication list_replicated_tables",
          "copy a store with `cellfs backup`"},

@@ -1,0 +1,248 @@
+#include "store/hbase/admin.h"
+
+#include <stdlib.h>
+
+#include "store/hbase/catalog.h"
+#include "store/hbase/master.h"
+#include "store/hbase/overlay.h"
+#include "store/hbase/region_map.h"
+#include "store/model/names.h"
+
+enum { SNAPSHOT_POLL_MS = 100 };
+
+static cfs_status change_namespace(cluster *self, const cfs_command *command, cfs_error *err)
+{
+    call question = {0};
+    Wire__Namespace fresh = WIRE__NAMESPACE__INIT;
+    Wire__NamespaceRequest request = WIRE__NAMESPACE_REQUEST__INIT;
+    bool creates = command->verb == CFS_CREATE_NAMESPACE;
+    WIRE_SET_BYTES(&fresh, name, bytes_of(command->target));
+    request.space = &fresh;
+    cfs_status status =
+        creates ? names_check_namespace(bytes_of(command->target), err)
+                : catalog_fetch_namespace(self, command->target, &question, &request.space, err);
+    for (size_t i = 0; status == CFS_OK && i < command->setting_count; i++) {
+        const cfs_setting *setting = &command->settings[i];
+        if (setting->kind == CFS_RESET)
+            request.space->n_properties = 0;
+        else
+            descriptor_set_pair(&request.space->properties, &request.space->n_properties,
+                                setting->name, setting->value, &question.memory);
+    }
+    if (status == CFS_OK)
+        status = question.memory.failed
+                     ? fail_no_memory(err)
+                     : master_change(self, creates ? "CreateNamespace" : "ModifyNamespace",
+                                     &request, err);
+    link_free(&question);
+    return status;
+}
+
+static cfs_status change_table(cluster *self, const char *method, const char *table, cfs_error *err)
+{
+    Wire__TableName name;
+    Wire__TableRequest request = WIRE__TABLE_REQUEST__INIT;
+    wire_set_table_name(request.table = &name, table);
+    return master_change(self, method, &request, err);
+}
+
+static cfs_status switch_table(cluster *self, const char *table, bool enabled, cfs_error *err)
+{
+    cfs_schema *schema;
+    catalog_forget(self, table);
+    TRY(catalog_describe(&self->base, table, &schema, err));
+    bool is_so = (schema->table.enabled != 0) == enabled;
+    free(schema);
+    return is_so ? CFS_OK
+                 : change_table(self, enabled ? "EnableTable" : "DisableTable", table, err);
+}
+
+static cfs_status create_table(cluster *self, const cfs_command *command, cfs_error *err)
+{
+    arena memory = {0};
+    Wire__TableName name;
+    Wire__TableSchema schema = WIRE__TABLE_SCHEMA__INIT;
+    Wire__CreateRequest request = WIRE__CREATE_REQUEST__INIT;
+    TRY(names_check_table(names_split_table(command->target), err));
+    wire_set_table_name(schema.name = &name, command->target);
+    request.schema = &schema;
+    request.splits = arena_array(&memory, command->key_count, sizeof *request.splits);
+    for (; request.splits && request.n_splits < command->key_count; request.n_splits++)
+        request.splits[request.n_splits] = wire_data(command->keys[request.n_splits]);
+    cfs_status status = descriptor_edit(&schema, command, &memory, err);
+    if (status == CFS_OK)
+        status = master_change(self, "CreateTable", &request, err);
+    arena_free(&memory);
+    return status;
+}
+
+static cfs_status alter_table(cluster *self, const cfs_command *command, cfs_error *err)
+{
+    call question;
+    cfs_buffer before = {0}, after = {0};
+    Wire__ModifyRequest request = WIRE__MODIFY_REQUEST__INIT;
+    cfs_status status = catalog_fetch_table(self, command->target, &question, &request.schema, err);
+    if (status == CFS_OK) {
+        request.table = request.schema->name;
+        wire_pack(request.schema, &before);
+        status = descriptor_edit(request.schema, command, &question.memory, err);
+        wire_pack(request.schema, &after);
+    }
+    if (status == CFS_OK &&
+        (after.failed || !bytes_equal(buffer_bytes(&before), buffer_bytes(&after))))
+        status = master_change(self, "ModifyTable", &request, err);
+    for (const cfs_setting *next = command->settings;
+         status == CFS_OK && next && next < command->settings + command->setting_count; next++)
+        if (!next->family && next->kind == CFS_SET && next->name &&
+            text_equal_any_case(bytes_of(next->name), "ENABLED"))
+            status = switch_table(
+                self, command->target,
+                !next->value || text_equal_any_case(bytes_of(next->value), "TRUE"), err);
+    cfs_buffer_free(&before);
+    cfs_buffer_free(&after);
+    link_free(&question);
+    return status;
+}
+
+static cfs_status need_empty(cluster *self, const char *table, cfs_error *err)
+{
+    cfs_query query = {table, .row_limit = 1, .rows_only = true, .with_hidden = true};
+    cfs_status status = cfs_get(self->base.owner, &query, &(cfs_cell){0}, NULL, err);
+    return status == CFS_OK ? fail(err, CFS_NOT_EMPTY, "table %s has rows", table)
+                            : ok_at_end(status);
+}
+
+static Wire__SnapshotRequest name_snapshot(Wire__Snapshot *snapshot, const char *name,
+                                           const char *table)
+{
+    Wire__SnapshotRequest request = WIRE__SNAPSHOT_REQUEST__INIT;
+    wire__snapshot__init(request.snapshot = snapshot);
+    snapshot->name = (char *)name;
+    snapshot->table = table ? (char *)names_shorten_table(table) : NULL;
+    return request;
+}
+
+static cfs_status drop_table(cluster *self, const cfs_command *command, cfs_error *err)
+{
+    if (bytes_start_with(bytes_of(command->target), BYTES(CFS_SNAPSHOTS ":"))) {
+        Wire__Snapshot snapshot;
+        Wire__SnapshotRequest request =
+            name_snapshot(&snapshot, strchr(command->target, ':') + 1, NULL);
+        call order = CALL(self, MASTER_SERVICE, "DeleteSnapshot", empty);
+        cfs_status status = master_tell(&order, &request, err);
+        link_free(&order);
+        return status;
+    }
+    if (command->verb == CFS_DROP_EMPTY_TABLE)
+        TRY(need_empty(self, command->target, err));
+    TRY(switch_table(self, command->target, false, err));
+    overlay_forget(self, command->target);
+    return change_table(self, "DeleteTable", command->target, err);
+}
+
+static cfs_status truncate_table(cluster *self, const cfs_command *command, cfs_error *err)
+{
+    Wire__TableName name;
+    Wire__TruncateRequest request = WIRE__TRUNCATE_REQUEST__INIT;
+    wire_set_table_name(request.table = &name, command->target);
+    WIRE_SET(&request, keeps_splits, command->key_count > 0);
+    TRY(switch_table(self, command->target, false, err));
+    overlay_forget(self, command->target);
+    return master_change(self, "truncateTable", &request, err);
+}
+
+static cfs_status take_snapshot(cluster *self, const cfs_command *command, cfs_error *err)
+{
+    Wire__Snapshot snapshot;
+    Wire__SnapshotRequest request = name_snapshot(&snapshot, command->argument, command->target);
+    call order = CALL(self, MASTER_SERVICE, "Snapshot", snapshot_reply),
+         question = CALL(self, MASTER_SERVICE, "IsSnapshotDone", flag);
+    cfs_status status = master_tell(&order, &request, err);
+    while (status == CFS_OK && (status = master_ask(&question, &request, err)) == CFS_OK &&
+           !((const Wire__Flag *)question.reply)->value) {
+        err->status = CFS_OK;
+        status = patience_wait(&(patience){.pause_ms = SNAPSHOT_POLL_MS}, err);
+    }
+    link_free(&order);
+    link_free(&question);
+    return status;
+}
+
+/* HBase has one method for both, and restores if the table is there. */
+static cfs_status copy_snapshot(cluster *self, const cfs_command *command, cfs_error *err)
+{
+    cfs_schema *schema;
+    TRY(catalog_describe(&self->base, names_of_snapshot(command->argument).text, &schema, err));
+    bool is_its_own = strcmp(schema->snapshot.table, names_shorten_table(command->target)) == 0;
+    free(schema);
+    catalog_forget(self, command->target);
+    cfs_status status = catalog_describe(&self->base, command->target, &schema, err);
+    if (status != CFS_OK && status != CFS_NOT_FOUND)
+        return status;
+    bool was_enabled = status == CFS_OK && schema->table.enabled;
+    if (status == CFS_OK) {
+        free(schema);
+        if (command->verb == CFS_CLONE_SNAPSHOT || !is_its_own)
+            return fail(err, CFS_EXISTS, "there is a table %s already", command->target);
+        TRY(switch_table(self, command->target, false, err));
+    }
+    Wire__Snapshot snapshot;
+    Wire__SnapshotRequest request = name_snapshot(&snapshot, command->argument, command->target);
+    TRY(master_change(self, "RestoreSnapshot", &request, err));
+    return was_enabled ? switch_table(self, command->target, true, err) : CFS_OK;
+}
+
+static cfs_status run(cluster *self, const cfs_command *command, cfs_error *err)
+{
+    Wire__NameRequest space = WIRE__NAME_REQUEST__INIT;
+    switch (command->verb) {
+    case CFS_CREATE_NAMESPACE:
+    case CFS_ALTER_NAMESPACE:
+        return change_namespace(self, command, err);
+    case CFS_DROP_NAMESPACE:
+        WIRE_SET_BYTES(&space, name, bytes_of(command->target));
+        return master_change(self, "DeleteNamespace", &space, err);
+    case CFS_CREATE_TABLE:
+        return create_table(self, command, err);
+    case CFS_ALTER_TABLE:
+        return alter_table(self, command, err);
+    case CFS_DROP_FAMILY:
+        return alter_table(
+            self,
+            &(cfs_command){CFS_ALTER_TABLE, command->target, NULL,
+                           &(cfs_setting){command->argument, .kind = CFS_REMOVE_FAMILY},
+                           .setting_count = 1},
+            err);
+    case CFS_DROP_TABLE:
+    case CFS_DROP_EMPTY_TABLE:
+        return drop_table(self, command, err);
+    case CFS_TRUNCATE:
+        return truncate_table(self, command, err);
+    case CFS_SNAPSHOT:
+        return take_snapshot(self, command, err);
+    case CFS_CLONE_SNAPSHOT:
+    case CFS_RESTORE_SNAPSHOT:
+        return copy_snapshot(self, command, err);
+    case CFS_RENAME_NAMESPACE:
+    case CFS_RENAME_TABLE:
+        return refuse_on_cluster("nothing can be renamed",
+                                 "take a snapshot, and clone it under the new name", err);
+    case CFS_CREATE_INDEX:
+    case CFS_CREATE_TEXT_INDEX:
+    case CFS_DROP_INDEX:
+        return refuse_on_cluster(
+            "there are no indexes",
+            "design the row key for the query, or replicate the table to a local store", err);
+    default:
+        return cluster_admin_regions(self, command, err);
+    }
+}
+
+cfs_status cluster_admin(backend *base, const cfs_command *command, cfs_error *err)
+{
+    cluster *self = (cluster *)base;
+    cfs_status status = run(self, command, err);
+    catalog_forget(self, command->target);
+    region_map_forget(self, command->target);
+    return status;
+}

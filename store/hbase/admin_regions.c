@@ -1,0 +1,177 @@
+/* Listing, flushing, compacting, splitting, merging and moving a cluster's regions. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "store/hbase/admin.h"
+#include "store/hbase/master.h"
+#include "store/hbase/region_map.h"
+
+static cfs_status get_fresh_map(cluster *self, const char *table, region_map **out, cfs_error *err)
+{
+    region_map_forget(self, table);
+    return region_map_get(self, table, &(patience){0}, out, err);
+}
+
+/* A server that does not answer leaves its regions' figures at 0. */
+static void read_loads(cluster *self, const region_map *map, size_t first, cfs_region *regions)
+{
+    Wire__TableName name;
+    Wire__TableRequest request = WIRE__TABLE_REQUEST__INIT;
+    wire_set_table_name(request.table = &name, map->table);
+    call question = CALL(self, ADMIN_SERVICE, "GetRegionLoad", region_loads);
+    cfs_error ignored;
+    const Wire__RegionLoads *loads =
+        link_run(&question, &map->regions[first].server, &request, &ignored) == CFS_OK
+            ? question.reply
+            : NULL;
+    for (size_t i = first; i < map->count; i++) {
+        const region *next = &map->regions[i];
+        if (strcmp(next->server.text, map->regions[first].server.text) != 0)
+            continue;
+        regions[i] =
+            (cfs_region){next->info ? next->info->id : 1, next->rows.start, next->rows.stop,
+                         .name = next->name, .server = bytes_of(next->server.text)};
+        for (size_t j = 0; loads && j < loads->n_regions; j++) {
+            const Wire__RegionLoad *load = loads->regions[j];
+            if (load->region && bytes_equal(wire_bytes(load->region->name), next->name)) {
+                regions[i].files = load->files;
+                regions[i].bytes = (uint64_t)load->megabytes << 20;
+                regions[i].reads = load->reads;
+                regions[i].writes = load->writes;
+            }
+        }
+    }
+    link_free(&question);
+}
+
+cfs_status cluster_regions(backend *base, const char *table, cfs_region_visitor *visit,
+                           void *context, cfs_error *err)
+{
+    region_map *map;
+    TRY(get_fresh_map((cluster *)base, table, &map, err));
+    cfs_region *regions = calloc(map->count, sizeof *regions);
+    for (size_t i = 0; regions && i < map->count; i++) {
+        if (!regions[i].name.len)
+            read_loads((cluster *)base, map, i, regions);
+        visit(context, &regions[i]);
+    }
+    cfs_status status = regions ? CFS_OK : fail_no_memory(err);
+    region_map_release(map);
+    free(regions);
+    return status;
+}
+
+static cfs_status tidy(cluster *self, const region *target, cfs_verb verb, cfs_error *err)
+{
+    Wire__RegionName name = region_specify(target);
+    Wire__RegionRequest request = WIRE__REGION_REQUEST__INIT;
+    request.region = &name;
+    request.has_is_major = request.is_major = verb > CFS_COMPACT;
+    call order =
+        CALL(self, ADMIN_SERVICE, verb == CFS_FLUSH ? "FlushRegion" : "CompactRegion", empty);
+    cfs_status status = link_run(&order, &target->server, &request, err);
+    link_free(&order);
+    return status;
+}
+
+static cfs_status split(cluster *self, const region *target, const cfs_bytes *key, cfs_error *err)
+{
+    Wire__SplitRequest request = WIRE__SPLIT_REQUEST__INIT;
+    request.region = target->info;
+    if (key && bytes_equal(*key, target->rows.start))
+        return CFS_OK;
+    if (key)
+        WIRE_SET_BYTES(&request, key, *key);
+    return master_change(self, "SplitRegion", &request, err);
+}
+
+static cfs_status merge(cluster *self, const region *second, cfs_error *err)
+{
+    Wire__RegionName names[2], *both[] = {&names[0], &names[1]};
+    Wire__MergeRequest request = WIRE__MERGE_REQUEST__INIT;
+    for (int i = 0; i < 2; i++)
+        names[i] = region_specify_by_hash(second + i - 1);
+    request.regions = both;
+    request.n_regions = 2;
+    return master_change(self, "MergeTableRegions", &request, err);
+}
+
+/* `server` is HOST:PORT or HOST,PORT,START_CODE, or NULL for any other. */
+static cfs_status move(cluster *self, const region *target, const char *server, cfs_error *err)
+{
+    Wire__RegionName name = region_specify_by_hash(target);
+
+    Wire__MoveRequest request = WIRE__MOVE_REQUEST__INIT;
+    call question = CALL(self, MASTER_SERVICE, "GetClusterStatus", cluster_reply),
+         order = CALL(self, MASTER_SERVICE, "MoveRegion", empty);
+    request.region = &name;
+    cfs_status status = master_ask(&question, &(Wire__Empty)WIRE__EMPTY__INIT, err);
+    const Wire__Cluster *all =
+        status == CFS_OK ? ((const Wire__ClusterReply *)question.reply)->cluster : NULL;
+    for (size_t i = 0; all && i < all->n_live && all->live[i]->server; i++) {
+        Wire__ServerName destination = *all->live[i]->server;
+        cfs_bytes own = arena_printf(&question.memory, "%s:%u",
+                                     destination.host ? destination.host : "", destination.port),
+                  full = arena_printf(&question.memory, "%s,%u,%" PRIu64,
+                                      destination.host ? destination.host : "", destination.port,
+                                      destination.start_code);
+        if (server ? bytes_equal(own, bytes_of(server)) || bytes_equal(full, bytes_of(server))
+                   : !bytes_equal(own, bytes_of(target->server.text)))
+            request.server = all->live[i]->server;
+    }
+    if (status == CFS_OK)
+        status = request.server
+                     ? master_tell(&order, &request, err)
+                     : fail(err, CFS_NOT_FOUND,
+                            "the cluster has no %s%s; list_regions shows the servers",
+                            server ? "live server " : "other server", server ? server : "");
+    link_free(&question);
+    link_free(&order);
+    return status;
+}
+
+static cfs_status run_on(cluster *self, const region_map *map, size_t index,
+                         const cfs_command *command, const cfs_bytes *key, cfs_error *err)
+{
+    const region *target = &map->regions[index];
+    switch (command->verb) {
+    case CFS_SPLIT:
+    case CFS_HALVE:
+        return split(self, target, command->verb == CFS_SPLIT ? key : NULL, err);
+    case CFS_MERGE:
+        if (index == 0 || !key || !bytes_equal(*key, target->rows.start))
+            return fail(err, CFS_INVALID,
+                        "no region but the first starts at that key; .regions lists them");
+        return merge(self, target, err);
+    case CFS_MOVE:
+        return move(self, target, command->argument, err);
+    default:
+        return tidy(self, target, command->verb, err);
+    }
+}
+
+cfs_status cluster_admin_regions(cluster *self, const cfs_command *command, cfs_error *err)
+{
+    cfs_status status = CFS_OK;
+    if (command->verb == CFS_BALANCE) {
+        call order = CALL(self, MASTER_SERVICE, "Balance", flag);
+        if ((status = master_tell(&order, &(Wire__Empty)WIRE__EMPTY__INIT, err)) == CFS_OK &&
+            !((const Wire__Flag *)order.reply)->value)
+            status = fail(err, CFS_BUSY,
+                          "the balancer did not run; it is switched off, or regions are moving");
+        link_free(&order);
+        return status;
+    }
+    for (size_t turn = 0; command->target && status == CFS_OK && turn < MAX(command->key_count, 1);
+         turn++) {
+        region_map *map;
+        TRY(get_fresh_map(self, command->target, &map, err));
+        if (command->key_count)
+            status = run_on(self, map, region_map_find(map, command->keys[turn]), command,
+                            &command->keys[turn], err);
+        for (size_t i = 0; !command->key_count && status == CFS_OK && i < map->count; i++)
+            status = run_on(self, map, i, command, NULL, err);
+        region_map_release(map);
+    }
+    return status;
+}

@@ -1,0 +1,95 @@
+/* What HBase's exceptions mean to us, and how long we keep trying. */
+#include <poll.h>
+
+#include "store/base/delay.h"
+#include "store/hbase/link.h"
+
+/* ZooKeeper takes 90 seconds to give a server up. */
+enum {
+    PATIENCE_SECONDS = 150,
+    FIRST_PAUSE_MS = 10,
+    LONGEST_PAUSE_MS = 1000,
+    SLICE_MS = 50,
+    SHOWN_BYTES = 300
+};
+
+static const char *const passing[] = {
+    "NotServingRegionException",    "RegionOpeningException",
+    "RegionMovedException",         "WrongRegionException",
+    "ServerNotRunningYetException", "RegionTooBusyException",
+    "CallQueueTooBigException",     "CallDroppedException",
+    "RpcThrottlingException",       "PleaseHoldException",
+    "UnknownScannerException",      "OutOfOrderScannerNextException",
+    "ScannerResetException",        "LeaseException",
+    "MasterNotRunningException"};
+
+static const struct {
+    const char *name;
+    cfs_status status;
+    cfs_cause cause;
+} lasting[] = {
+    {"TableNotFoundException", CFS_NOT_FOUND, CFS_NO_TABLE},
+    {"SnapshotDoesNotExistException", CFS_NOT_FOUND, CFS_NO_TABLE},
+    {"NamespaceNotFoundException", CFS_NOT_FOUND, CFS_NO_NAMESPACE},
+    {"NoSuchColumnFamilyException", CFS_INVALID, CFS_NO_FAMILY},
+    {"TableNotEnabledException", CFS_REFUSED, CFS_DISABLED},
+    {"TableNotDisabledException", CFS_REFUSED, CFS_NOT_DISABLED},
+    {"TableExistsException", CFS_EXISTS, 0},
+    {"NamespaceExistException", CFS_EXISTS, 0},
+    {"SnapshotExistsException", CFS_EXISTS, 0},
+    {"ConstraintException", CFS_NOT_EMPTY, 0},
+    {"AccessDeniedException", CFS_REFUSED, 0},
+    {"DoNotRetryIOException", CFS_INVALID, 0},
+    {"FailedSanityCheckException", CFS_INVALID, 0},
+    {"InvalidFamilyOperationException", CFS_INVALID, 0},
+    {"IllegalArgumentException", CFS_INVALID, 0},
+    {"RowTooBigException", CFS_TOO_LARGE, 0},
+    {"RequestTooBigException", CFS_TOO_LARGE, 0},
+    {"SpaceLimitingException", CFS_NO_SPACE, 0},
+};
+
+static cfs_bytes after_last_dot(cfs_bytes name)
+{
+    for (cfs_bytes rest = name, part; bytes_cut(&rest, '.', &part);)
+        name = rest;
+    return name;
+}
+
+cfs_status failure_of(cfs_bytes class_name, cfs_bytes text, trouble *out, cfs_error *err)
+{
+    cfs_bytes name = after_last_dot(class_name), line;
+    bytes_cut(&text, '\n', &line);
+    if (bytes_start_with(line, class_name))
+        line = text_trim(bytes_from(line, MIN(class_name.len + 1, line.len)));
+    size_t known = 0;
+    while (known < COUNT_OF(lasting) && !bytes_equal(name, bytes_of(lasting[known].name)))
+        known++;
+    bool lasts = known < COUNT_OF(lasting);
+    *out = lasts                                                                  ? TROUBLE_LASTS
+           : text_find_word(name, passing, COUNT_OF(passing)) < COUNT_OF(passing) ? TROUBLE_PASSES
+                                                                                  : TROUBLE_UNSURE;
+    cfs_buffer shown = {0};
+    text_escape(&shown, bytes_first(line, SHOWN_BYTES));
+    error_set(err, lasts ? lasting[known].status : CFS_IO, "HBase says %s: %s", SHOWN(name),
+              buffer_text(&shown));
+    if (lasts)
+        error_blame(err, lasting[known].cause, line);
+    cfs_buffer_free(&shown);
+    return error_nonzero(err->status);
+}
+
+cfs_status patience_wait(patience *self, cfs_error *err)
+{
+    if (err->status == CFS_INTERRUPTED || err->status == CFS_NO_MEMORY)
+        return error_nonzero(err->status);
+    if (!self->deadline_us)
+        self->deadline_us = delay_clock_us() + PATIENCE_SECONDS * INT64_C(1000000);
+    if (delay_clock_us() > self->deadline_us)
+        return fail_within(err, "gave up on the cluster after %d seconds", PATIENCE_SECONDS);
+    for (int left = self->pause_ms; left > 0; left -= SLICE_MS) {
+        TRY(delay_check(err));
+        poll(NULL, 0, MIN(left, SLICE_MS));
+    }
+    self->pause_ms = MIN(MAX(2 * self->pause_ms, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
+    return CFS_OK;
+}

@@ -1,0 +1,124 @@
+#include "store/hbase/hbase.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "store/hbase/admin.h"
+#include "store/hbase/catalog.h"
+#include "store/hbase/master.h"
+#include "store/hbase/overlay.h"
+#include "store/hbase/region_map.h"
+#include "store/hbase/scan.h"
+#include "store/hbase/writes.h"
+
+static cfs_status close_cluster(backend *base, cfs_error *err)
+{
+    cluster *self = (cluster *)base;
+    catalog_forget(self, NULL);
+    region_map_forget(self, NULL);
+    overlay_forget(self, NULL);
+    links_close(self);
+    cfs_buffer_free(&self->contacts);
+    cfs_buffer_free(&self->maps);
+    cfs_buffer_free(&self->schemas);
+    cfs_buffer_free(&self->loose);
+    pthread_mutex_destroy(&self->lock);
+    free(self);
+    return CFS_OK;
+}
+
+/* A write returns only once its server has it. */
+static cfs_status sync_cluster(backend *base, cfs_error *err)
+{
+    return CFS_OK;
+}
+
+static cfs_status check_room(backend *base, uint64_t bytes, cfs_error *err)
+{
+    return bytes <= MAX_CELL_BYTES ? CFS_OK : refuse_large_cell(err);
+}
+
+static void add_up(void *context, const cfs_region *next)
+{
+    cfs_region *total = context;
+    total->id++;
+    total->files += next->files;
+    total->bytes += next->bytes;
+}
+
+static cfs_status stats(backend *base, const char *table, cfs_buffer *lines, cfs_error *err)
+{
+    cluster *self = (cluster *)base;
+    cfs_region total = {0};
+    if (!table) {
+        pthread_mutex_lock(&self->lock);
+        buffer_printf(lines, "master %s\n", self->master.text);
+        pthread_mutex_unlock(&self->lock);
+    } else if (table[0] != '.') {
+        TRY(cluster_regions(base, table, add_up, &total, err));
+        buffer_printf(lines, "regions %" PRIu64 "\nfiles %" PRIu64 "\nfile_bytes %" PRIu64 "\n",
+                      total.id, total.files, total.bytes);
+    }
+    return buffer_status(lines, err);
+}
+
+static cfs_status check(backend *base, cfs_inspection *inspection, cfs_error *err)
+{
+    return refuse_on_cluster("files cannot be checked", "use HBase's hbck", err);
+}
+
+static cfs_status copy(backend *base, const char *path, cfs_inspection *inspection, cfs_error *err)
+{
+    return refuse_on_cluster("there is no backup",
+                             "take a snapshot, or use `cellfs replicate --once`", err);
+}
+
+static cfs_status read_address(const char *text, address *out, cfs_error *err)
+{
+    cfs_bytes whole = bytes_of(text);
+    whole.len -= bytes_end_in(whole, '/');
+    const char *colon = strrchr(text, ':');
+    int64_t port = 0;
+    if (!colon || colon == text || whole.len >= sizeof out->text || strchr(text, ',') ||
+        !text_to_integer(bytes_from(whole, (size_t)(colon + 1 - text)), &port) || port < 1 ||
+        port > UINT16_MAX)
+        return fail(
+            err, CFS_INVALID,
+            "'%s' is no HOST:PORT; name one master or region server, as in " CFS_CLUSTER_PREFIX
+            "master:16000",
+            SHOWN(whole));
+    snprintf(out->text, sizeof out->text, "%.*s", (int)whole.len, text);
+    return CFS_OK;
+}
+
+cfs_status hbase_open(const char *where, backend **out, cfs_error *err)
+{
+    static const backend_calls calls = {close_cluster,
+                                        sync_cluster,
+                                        catalog_list,
+                                        catalog_describe,
+                                        catalog_describe_namespace,
+                                        cluster_admin,
+                                        stats,
+                                        cluster_mutate,
+                                        cluster_scan,
+                                        cluster_load,
+                                        cluster_regions,
+                                        check_room,
+                                        check,
+                                        copy};
+    cluster *self = calloc(1, sizeof *self);
+    if (!self)
+        return fail_no_memory(err);
+    self->base = (backend){&calls, .is_cluster = true};
+    pthread_mutex_init(&self->lock, NULL);
+    cfs_status status = read_address(where, &self->given, err);
+    if (status == CFS_OK)
+        status = master_introduce(self, err);
+    if (status == CFS_OK)
+        *out = &self->base;
+    else
+        close_cluster(&self->base, err);
+    return status;
+}

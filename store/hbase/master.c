@@ -1,0 +1,181 @@
+#include "store/hbase/master.h"
+
+#include <stdio.h>
+
+enum { INTRODUCTION_MS = 5000, RUNNING = 1, LONGEST_POLL_MS = 100 };
+
+static const Wire__Empty nothing = WIRE__EMPTY__INIT;
+
+static address address_of(const Wire__ServerName *server)
+{
+    address out = {""};
+    if (server && server->host)
+        snprintf(out.text, sizeof out.text, "%s:%u", server->host, server->port);
+    return out;
+}
+
+static void add_contact(cluster *self, address added)
+{
+    pthread_mutex_lock(&self->lock);
+    bool is_new = added.text[0];
+    for (size_t i = 0; i < BUFFER_COUNT(&self->contacts, address); i++)
+        is_new &= strcmp(BUFFER_ITEMS(&self->contacts, address)[i].text, added.text) != 0;
+    if (is_new)
+        BUFFER_PUSH(&self->contacts, address, added);
+    pthread_mutex_unlock(&self->lock);
+}
+
+static cfs_status explain_stranger(const cluster *self, cfs_error *err)
+{
+    cfs_error cause = *err;
+    if (cause.status == CFS_INTERRUPTED)
+        return CFS_INTERRUPTED;
+    if (strcasestr(cause.message, "authenticat") || strstr(cause.message, "SASL"))
+        return fail(err, CFS_REFUSED,
+                    "the cluster at %s is secured, and cellfs has no Kerberos (%s)",
+                    self->given.text, cause.message);
+    if (strstr(cause.message, "UnknownService") || strstr(cause.message, "ClientMetaService"))
+        return fail(err, CFS_REFUSED,
+                    "%s is too old to be asked for its cluster; name a master of HBase 2.3 or "
+                    "later, or a region server of 2.5 or later",
+                    self->given.text);
+    return fail(err, CFS_IO,
+                "%s; give the RPC port of a master (often 16000) or a region server (16020), not "
+                "that of ZooKeeper, Thrift or a web page",
+                cause.message);
+}
+
+cfs_status master_introduce(cluster *self, cfs_error *err)
+{
+    call question = CALL(self, META_SERVICE, "GetActiveMaster", servers);
+    question.timeout_ms = INTRODUCTION_MS;
+    add_contact(self, self->given);
+    cfs_status status = link_run(&question, &self->given, &nothing, err);
+    const Wire__Servers *named = question.reply;
+    if (status == CFS_OK && named->n_servers) {
+        self->master = address_of(named->servers[0]);
+        add_contact(self, self->master);
+    }
+    question.method = "GetBootstrapNodes"; /* Before 2.5 there is none. */
+    if (status == CFS_OK && link_run(&question, &self->given, &nothing, err) == CFS_OK) {
+        named = question.reply;
+        for (size_t i = 0; i < named->n_servers; i++)
+            add_contact(self, address_of(named->servers[i]));
+    }
+    link_free(&question);
+    return status == CFS_OK ? buffer_status(&self->contacts, err) : explain_stranger(self, err);
+}
+
+static cfs_status ask_contact(call *question, cfs_error *err)
+{
+    cluster *self = question->owner;
+    pthread_mutex_lock(&self->lock);
+    size_t turn = self->contact;
+    address contact =
+        BUFFER_ITEMS(&self->contacts, address)[turn % BUFFER_COUNT(&self->contacts, address)];
+    pthread_mutex_unlock(&self->lock);
+    question->timeout_ms = INTRODUCTION_MS;
+    cfs_status status = link_run(question, &contact, &nothing, err);
+    pthread_mutex_lock(&self->lock);
+    self->contact += status != CFS_OK && self->contact == turn;
+    pthread_mutex_unlock(&self->lock);
+    return status;
+}
+
+cfs_status master_find_meta(cluster *self, address *out, cfs_error *err)
+{
+    call question = CALL(self, META_SERVICE, "GetMetaRegionLocations", locations);
+    cfs_status status = ask_contact(&question, err);
+    const Wire__Locations *found = question.reply;
+    *out = (address){""};
+    for (size_t i = 0; status == CFS_OK && i < found->n_locations; i++)
+        if (found->locations[i]->region && found->locations[i]->region->replica == 0)
+            *out = address_of(found->locations[i]->server);
+    link_free(&question);
+    return status;
+}
+
+static cfs_status find_master(cluster *self, address *out, cfs_error *err)
+{
+    pthread_mutex_lock(&self->lock);
+    *out = self->master;
+    pthread_mutex_unlock(&self->lock);
+    if (out->text[0])
+        return CFS_OK;
+    call question = CALL(self, META_SERVICE, "GetActiveMaster", servers);
+    cfs_status status = ask_contact(&question, err);
+    const Wire__Servers *named = question.reply;
+    if (status == CFS_OK && named->n_servers)
+        *out = address_of(named->servers[0]);
+    else if (status == CFS_OK)
+        status = fail(err, CFS_IO, "the cluster has no active master");
+    link_free(&question);
+    return status;
+}
+
+static cfs_status call_master(call *self, const void *request, bool changes, cfs_error *err)
+{
+    for (patience tries = {0};;) {
+        address master;
+        self->trouble = TROUBLE_PASSES;
+        cfs_status status = find_master(self->owner, &master, err);
+        if (status == CFS_OK)
+            status = link_run(self, &master, request, err);
+        bool has_answered = status == CFS_OK || self->trouble == TROUBLE_LASTS;
+        pthread_mutex_lock(&self->owner->lock);
+        self->owner->master = has_answered ? master : (address){""};
+        pthread_mutex_unlock(&self->owner->lock);
+        if (has_answered)
+            return status;
+        if (changes && self->trouble == TROUBLE_UNSURE) {
+            err->status = CFS_IO;
+            return fail_within(err, "it is not known whether the cluster made the change");
+        }
+        TRY(patience_wait(&tries, err));
+    }
+}
+
+cfs_status master_ask(call *question, const void *request, cfs_error *err)
+{
+    return call_master(question, request, false, err);
+}
+
+cfs_status master_tell(call *order, const void *request, cfs_error *err)
+{
+    return call_master(order, request, true, err);
+}
+
+cfs_status master_await(cluster *self, int64_t procedure, cfs_error *err)
+{
+    Wire__Number request = WIRE__NUMBER__INIT;
+    WIRE_SET(&request, value, procedure);
+    call question = CALL(self, MASTER_SERVICE, "getProcedureResult", procedure_state);
+    cfs_status status;
+    for (int pause_ms = 10; (status = master_ask(&question, &request, err)) == CFS_OK;
+         pause_ms = MIN(2 * pause_ms, LONGEST_POLL_MS)) {
+        const Wire__ProcedureState *state = question.reply;
+        if (state->failure && state->failure->cause)
+            status = failure_of(wire_bytes(state->failure->cause->name),
+                                wire_bytes(state->failure->cause->value), &question.trouble, err);
+        if (state->state != RUNNING || status != CFS_OK)
+            break;
+        err->status = CFS_OK;
+        if ((status = patience_wait(&(patience){.pause_ms = pause_ms}, err)) != CFS_OK)
+            break;
+    }
+    link_free(&question);
+    return status == CFS_INTERRUPTED
+               ? fail(err, CFS_IO, "interrupted; the cluster goes on with the change")
+               : status;
+}
+
+cfs_status master_change(cluster *self, const char *method, const void *request, cfs_error *err)
+{
+    call order = CALL(self, MASTER_SERVICE, method, number);
+    cfs_status status = master_tell(&order, request, err);
+    const Wire__Number *procedure = order.reply;
+    if (status == CFS_OK && procedure->has_value)
+        status = master_await(self, procedure->value, err);
+    link_free(&order);
+    return status;
+}

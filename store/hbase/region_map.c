@@ -1,0 +1,174 @@
+#include "store/hbase/region_map.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "store/hbase/catalog.h"
+#include "store/hbase/master.h"
+#include "store/hbase/scanner.h"
+#include "store/model/names.h"
+#include "store/wire/meta.h"
+#include "store/wire/region.h"
+
+size_t region_map_find(const region_map *map, cfs_bytes row)
+{
+    return COUNT_WHILE(map->count - 1, i, bytes_compare(map->regions[i + 1].rows.start, row) <= 0);
+}
+
+Wire__RegionName region_specify(const region *self)
+{
+    Wire__RegionName name = WIRE__REGION_NAME__INIT;
+    WIRE_SET(&name, form, 1);
+    WIRE_SET_BYTES(&name, name, self->name);
+    return name;
+}
+
+Wire__RegionName region_specify_by_hash(const region *self)
+{
+    Wire__RegionName name = WIRE__REGION_NAME__INIT;
+    WIRE_SET(&name, form, 2);
+    WIRE_SET_BYTES(&name, name, region_hash(self->name));
+    return name;
+}
+
+void region_map_release(region_map *map)
+{
+    if (map && --map->refs == 0) {
+        arena_free(&map->memory);
+        free(map);
+    }
+}
+
+void region_map_forget(cluster *self, const char *table)
+{
+    pthread_mutex_lock(&self->lock);
+    region_map **maps = BUFFER_ITEMS(&self->maps, region_map *);
+    for (size_t i = BUFFER_COUNT(&self->maps, region_map *); i-- > 0;) {
+        if (!table || strcmp(maps[i]->table, names_shorten_table(table)) == 0) {
+            region_map_release(maps[i]);
+            maps[i] = maps[BUFFER_COUNT(&self->maps, region_map *) - 1];
+            self->maps.len -= sizeof *maps;
+        }
+    }
+    pthread_mutex_unlock(&self->lock);
+}
+
+static void add_region(region_map *map, const cfs_cell *cells, size_t count, cfs_buffer *regions)
+{
+    region found = {0};
+    for (const cfs_cell *cell = cells; cell < cells + count; cell++) {
+        if (bytes_equal(cell->qualifier, BYTES("regioninfo")) &&
+            bytes_start_with(cell->value, BYTES(META_MAGIC)))
+            found.info = wire_unpack(&wire__region_info__descriptor,
+                                     bytes_from(cell->value, strlen(META_MAGIC)), &map->memory);
+        else if (bytes_equal(cell->qualifier, BYTES("server")))
+            snprintf(found.server.text, sizeof found.server.text, "%.*s", (int)cell->value.len,
+                     cell->value.ptr);
+    }
+    if (!found.info || found.info->split || found.info->replica)
+        return;
+    found.name = arena_copy(&map->memory, cells->row);
+    found.rows = (cfs_range){wire_bytes(found.info->start), wire_bytes(found.info->stop)};
+    BUFFER_PUSH(regions, region, found);
+}
+
+static cfs_status read_meta(cluster *self, region_map *map, cfs_buffer *regions, cfs_error *err)
+{
+    cfs_range rows = {arena_printf(&map->memory, "%s,,", map->table),
+                      arena_printf(&map->memory, "%s ,,", map->table)};
+    cfs_query query = {META_TABLE, .columns = &(cfs_column){BYTES("info"), .whole_family = true},
+                       .column_count = 1};
+    scanner source;
+    cfs_status status = scanner_start(&source, self, &query, &rows, 1, NULL, err);
+    while (status == CFS_OK && (status = scanner_next(&source, err)) == CFS_OK)
+        add_region(map, BUFFER_ITEMS(&source.cells, cfs_cell),
+                   BUFFER_COUNT(&source.cells, cfs_cell), regions);
+    scanner_free(&source);
+    return ok_at_end(status);
+}
+
+/* CFS_END while the regions do not cover the table. */
+static cfs_status fill(cluster *self, region_map *map, cfs_error *err)
+{
+    cfs_buffer regions = {0};
+    cfs_status status;
+    if (strcmp(map->table, META_TABLE) == 0) {
+        region meta = {BYTES(META_TABLE ",,1"), .rows = {BYTES(""), BYTES("")}};
+        status = master_find_meta(self, &meta.server, err);
+        status = status == CFS_OK || status == CFS_INTERRUPTED ? status : CFS_END;
+        BUFFER_PUSH(&regions, region, meta);
+    } else {
+        status = read_meta(self, map, &regions, err);
+        if (status == CFS_OK)
+            error_set(err, CFS_IO, "hbase:meta lacks some regions of table %s", map->table);
+    }
+    map->count = BUFFER_COUNT(&regions, region);
+    map->regions = arena_take(&map->memory, &regions);
+    TRY(status);
+    if (map->memory.failed || !map->regions)
+        return fail_no_memory(err);
+    cfs_bytes reached = {0};
+    for (size_t i = 0; i < map->count; reached = map->regions[i++].rows.stop)
+        if (!bytes_equal(map->regions[i].rows.start, reached) || (i > 0 && reached.len == 0))
+            return CFS_END;
+    return map->count && reached.len == 0 ? CFS_OK : CFS_END;
+}
+
+static region_map *find_known(cluster *self, const char *table)
+{
+    region_map *found = NULL;
+    pthread_mutex_lock(&self->lock);
+    for (size_t i = 0; !found && i < BUFFER_COUNT(&self->maps, region_map *); i++) {
+        region_map *next = BUFFER_ITEMS(&self->maps, region_map *)[i];
+        if (strcmp(next->table, table) == 0)
+            (found = next)->refs++;
+    }
+    pthread_mutex_unlock(&self->lock);
+    return found;
+}
+
+static void remember(cluster *self, region_map *map)
+{
+    region_map_forget(self, map->table);
+    pthread_mutex_lock(&self->lock);
+    if (buffer_room(&self->maps, sizeof map)) {
+        map->refs++;
+        buffer_push_pointer(&self->maps, map);
+    }
+    pthread_mutex_unlock(&self->lock);
+}
+
+cfs_status region_map_get(cluster *self, const char *table, patience *tries, region_map **out,
+                          cfs_error *err)
+{
+    table = names_shorten_table(table);
+    while (!(*out = find_known(self, table))) {
+        region_map *map = calloc(1, sizeof *map);
+        if (!map)
+            return fail_no_memory(err);
+        map->refs = 1;
+        map->table = c_text(arena_copy(&map->memory, bytes_of(table)));
+        cfs_status status = fill(self, map, err);
+        if (status == CFS_OK) {
+            remember(self, *out = map);
+            break;
+        }
+        region_map_release(map);
+        TRY(status == CFS_END ? region_map_recover(self, table, tries, err) : status);
+    }
+    return CFS_OK;
+}
+
+cfs_status region_map_recover(cluster *self, const char *table, patience *tries, cfs_error *err)
+{
+    TRY(patience_wait(tries, err));
+    region_map_forget(self, table);
+    if (strcmp(table, META_TABLE) == 0)
+        return CFS_OK;
+    cfs_schema *schema;
+    catalog_forget(self, table);
+    TRY(catalog_describe(&self->base, table, &schema, err));
+    bool is_enabled = schema->table.enabled;
+    free(schema);
+    return is_enabled ? CFS_OK : backend_disabled(table, err);
+}

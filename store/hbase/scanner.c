@@ -1,0 +1,209 @@
+#include "store/hbase/scanner.h"
+
+#include "store/model/range.h"
+#include "store/wire/cell_block.h"
+#include "store/wire/query.h"
+
+/* A first batch is small, since a reader often wants only a few rows. */
+enum { FIRST_ROWS = 256, BATCH_BYTES = 2 << 20, CLOSING_MS = 2000 };
+
+cfs_status scanner_start(scanner *self, cluster *owner, const cfs_query *query,
+                         const cfs_range *ranges, size_t range_count, Wire__Pair *filter,
+                         cfs_error *err)
+{
+    *self = (scanner){owner,       query->table,
+                      query->row,  ranges,
+                      range_count, .rows_left = query->row_limit ? query->row_limit : UINT64_MAX};
+    self->link = self->row.len ? CALL(owner, CLIENT_SERVICE, "Get", row_reply)
+                               : CALL(owner, CLIENT_SERVICE, "Scan", scan_reply);
+    TRY(wire_write_scan(query, &self->memory, &self->scan, err));
+    self->scan.filter = filter;
+    WIRE_SET(&self->scan, max_bytes, BATCH_BYTES);
+    return CFS_OK;
+}
+
+static cfs_range current_range(const scanner *self)
+{
+    return self->ranges[self->scan.reversed ? self->range_count - 1 - self->ranges_done
+                                            : self->ranges_done];
+}
+
+static Wire__ScanRequest make_request(const scanner *self)
+{
+    Wire__ScanRequest request = WIRE__SCAN_REQUEST__INIT;
+    WIRE_SET(&request, result_count,
+             (uint32_t)MIN(self->rows_left, self->batches ? INT32_MAX : FIRST_ROWS));
+    WIRE_SET(&request, takes_heartbeats, true);
+    if (self->is_open) {
+        WIRE_SET(&request, scanner, self->id);
+        WIRE_SET(&request, sequence, self->sequence);
+    }
+    return request;
+}
+
+static cfs_status send_get(scanner *self, const region *holder, cfs_error *err)
+{
+    Wire__RegionName name = region_specify(holder);
+    Wire__GetRequest request = WIRE__GET_REQUEST__INIT;
+    Wire__Get get = wire_get_of_scan(&self->scan, self->row);
+    request.region = &name;
+    request.get = &get;
+    return link_send(&self->link, &holder->server, &request, err);
+}
+
+static cfs_status send_opening(scanner *self, const region_map *map, cfs_error *err)
+{
+    bool reverse = self->scan.reversed;
+    cfs_range rows = current_range(self);
+    cfs_bytes edge = self->has_edge ? buffer_bytes(&self->edge) : reverse ? rows.stop : rows.start;
+    size_t index = reverse && edge.len == 0 ? map->count - 1 : region_map_find(map, edge);
+    index -= reverse && index > 0 && bytes_equal(map->regions[index].rows.start, edge);
+    const region *holder = &map->regions[index];
+    buffer_set(&self->region_end, reverse ? holder->rows.start : holder->rows.stop);
+    TRY(buffer_status(&self->region_end, err));
+
+    Wire__RegionName name = region_specify(holder);
+    Wire__ScanRequest request = make_request(self);
+    WIRE_SET_BYTES(&self->scan, start, edge);
+    WIRE_SET_BYTES(&self->scan, stop, reverse ? rows.start : rows.stop);
+    WIRE_SET(&self->scan, includes_start,
+             edge.len == 0 || (!reverse && !(self->has_edge && self->edge_is_read)));
+    WIRE_SET(&self->scan, includes_stop, reverse);
+    request.region = &name;
+    request.scan = &self->scan;
+    self->server = holder->server;
+    self->sequence = 0;
+    return link_send(&self->link, &self->server, &request, err);
+}
+
+static cfs_status send_next(scanner *self, cfs_error *err)
+{
+    Wire__ScanRequest request = make_request(self);
+    self->sequence++;
+    return link_send(&self->link, &self->server, &request, err);
+}
+
+static cfs_status try_fetch(scanner *self, patience *tries, cfs_error *err)
+{
+    if (!self->is_open) {
+        region_map *map;
+        self->link.trouble = TROUBLE_LASTS;
+        TRY(region_map_get(self->owner, self->table, tries, &map, err));
+        cfs_status status =
+            self->row.len ? send_get(self, &map->regions[region_map_find(map, self->row)], err)
+                          : send_opening(self, map, err);
+        region_map_release(map);
+        TRY(status);
+    } else if (!self->link.is_pending) {
+        TRY(send_next(self, err));
+    }
+    return link_receive(&self->link, err);
+}
+
+static cfs_status fetch(scanner *self, cfs_error *err)
+{
+    for (patience tries = {0}; try_fetch(self, &tries, err) != CFS_OK;) {
+        self->is_open = false;
+        TRY(self->link.trouble == TROUBLE_LASTS
+                ? error_nonzero(err->status)
+                : region_map_recover(self->owner, self->table, &tries, err));
+    }
+    self->results_taken = 0;
+    self->result_count = 1;
+    self->has_batch = true;
+    if (self->row.len)
+        return CFS_OK;
+    const Wire__ScanReply *reply = self->link.reply;
+    self->result_count = MAX(reply->n_cell_counts, reply->n_results);
+    self->id = reply->has_scanner ? reply->scanner : self->id;
+    self->is_open = reply->goes_on_in_region && (!reply->has_goes_on || reply->goes_on);
+    self->batches += self->result_count >= FIRST_ROWS || self->link.cells.len >= BATCH_BYTES / 2;
+    self->leaves_region = !self->is_open;
+    /* The next batch is made while this one is read. A failure shows when it is asked for again. */
+    if (self->is_open && self->batches > 1 && self->result_count < self->rows_left &&
+        send_next(self, err) != CFS_OK)
+        self->is_open = false;
+    return CFS_OK;
+}
+
+static cfs_status take_row(scanner *self, cfs_error *err)
+{
+    const Wire__ScanReply *batch = self->row.len ? NULL : self->link.reply;
+    size_t index = self->results_taken++;
+    const Wire__Result *result = !batch ? ((const Wire__RowReply *)self->link.reply)->result
+                                 : index < batch->n_results ? batch->results[index]
+                                                            : NULL;
+    size_t in_block = result                                  ? result->cells_in_block
+                      : batch && index < batch->n_cell_counts ? batch->cell_counts[index]
+                                                              : 0;
+    self->cells.len = 0;
+    for (size_t i = 0; i < in_block; i++) {
+        cfs_cell cell = {0};
+        if (!cell_block_take(&self->link.cells, &cell))
+            return fail(err, CFS_IO, "%s sent a malformed cell", self->link.server.text);
+        BUFFER_PUSH(&self->cells, cfs_cell, cell);
+    }
+    for (size_t i = 0; result && i < result->n_cells; i++) {
+        const Wire__Cell *own = result->cells[i];
+        BUFFER_PUSH(&self->cells, cfs_cell,
+                    {wire_bytes(own->row), wire_bytes(own->family), wire_bytes(own->qualifier),
+                     wire_bytes(own->value), .timestamp = (int64_t)own->timestamp});
+    }
+    if (self->cells.len) {
+        buffer_set(&self->edge, BUFFER_ITEMS(&self->cells, cfs_cell)->row);
+        self->has_edge = self->edge_is_read = true;
+        self->rows_left--;
+    }
+    return self->edge.failed ? fail_no_memory(err) : buffer_status(&self->cells, err);
+}
+
+/* A region that has split since the map was read would have refused the scan, so its end holds. */
+static void leave_region(scanner *self)
+{
+    cfs_range rows = current_range(self);
+    cfs_bytes end = buffer_bytes(&self->region_end);
+    self->has_edge = end.len && (self->scan.reversed ? bytes_compare(end, rows.start) > 0
+                                                     : range_is_before(end, rows.stop));
+    self->ranges_done += !self->has_edge;
+    self->edge_is_read = self->leaves_region = false;
+    buffer_set(&self->edge, end);
+}
+
+cfs_status scanner_next(scanner *self, cfs_error *err)
+{
+    do {
+        while (self->results_taken == self->result_count && self->rows_left) {
+            if (self->leaves_region)
+                leave_region(self);
+            if (self->row.len ? self->has_batch : self->ranges_done == self->range_count)
+                return CFS_END;
+            if (!self->row.len &&
+                bytes_equal(current_range(self).start, current_range(self).stop) &&
+                current_range(self).stop.len)
+                self->ranges_done++;
+            else
+                TRY(fetch(self, err));
+        }
+        TRY(self->rows_left ? take_row(self, err) : CFS_END);
+    } while (self->cells.len == 0);
+    return CFS_OK;
+}
+
+void scanner_free(scanner *self)
+{
+    cfs_error ignored; /* The server's lease would end it too. */
+    self->link.timeout_ms = CLOSING_MS;
+    if (self->is_open &&
+        (!self->link.is_pending || link_receive(&self->link, &ignored) == CFS_OK)) {
+        Wire__ScanRequest request = WIRE__SCAN_REQUEST__INIT;
+        WIRE_SET(&request, scanner, self->id);
+        WIRE_SET(&request, closes, true);
+        WIRE_SET(&request, result_count, 0);
+        link_run(&self->link, &self->server, &request, &ignored);
+    }
+    link_free(&self->link);
+    cfs_buffer_free(&self->edge);
+    cfs_buffer_free(&self->region_end);
+    cfs_buffer_free(&self->cells);
+    arena_free(&self->memory);
+}

@@ -1,0 +1,303 @@
+#include "store/hbase/translate.h"
+
+#include "store/base/env.h"
+#include "store/hbase/overlay.h"
+#include "store/model/value.h"
+#include "store/wire/cell_block.h"
+#include "store/wire/filter.h"
+
+enum { CELL_OVERHEAD_BYTES = 256, FEW_OPS = 64 };
+
+#define SERVER_TIME INT64_MAX
+
+typedef struct {
+    cluster *owner;
+    const cfs_schema *schema;
+    const cfs_mutation *change;
+    arena *memory;
+    cfs_buffer read; /* Of cfs_cell: the newest versions that it rests on; no `row` if absent. */
+    cfs_buffer puts, deletes; /* Of cfs_cell. */
+} translator;
+
+static bool builds_on_old(const cfs_op *op)
+{
+    return op->kind > CFS_PUT && op->kind < CFS_DELETE_VERSION;
+}
+
+static bool covers(const cfs_op *delete, cfs_bytes family, cfs_bytes qualifier)
+{
+    return delete->kind >= CFS_DELETE_ROW ||
+           (delete->kind >= CFS_DELETE_VERSION && bytes_equal(delete->family, family) &&
+            (delete->kind >= CFS_DELETE_FAMILY || bytes_equal(delete->qualifier, qualifier)));
+}
+
+bool translate_needs_row(const cfs_mutation *change)
+{
+    bool needs = change->condition_count > 0;
+    for (size_t i = 0; i < change->op_count; i++)
+        needs |= builds_on_old(&change->ops[i]) && !overlay_owns(change->ops[i].family);
+    return needs;
+}
+
+static cfs_cell *find_in(const cfs_buffer *cells, cfs_bytes family, cfs_bytes qualifier)
+{
+    for (size_t i = BUFFER_COUNT(cells, cfs_cell); i-- > 0;) {
+        cfs_cell *cell = &BUFFER_ITEMS(cells, cfs_cell)[i];
+        if (bytes_equal(cell->qualifier, qualifier) && bytes_equal(cell->family, family))
+            return cell;
+    }
+    return NULL;
+}
+
+static void want(translator *self, cfs_buffer *columns, cfs_bytes family, cfs_bytes qualifier)
+{
+    if ((!overlay_owns(family) && !cfs_find_family(self->schema, family)) ||
+        find_in(&self->read, family, qualifier))
+        return;
+    BUFFER_PUSH(&self->read, cfs_cell, {.family = family, .qualifier = qualifier});
+    BUFFER_PUSH(columns, cfs_column, {family, qualifier, false});
+}
+
+static cfs_status read_row(translator *self, cfs_error *err)
+{
+    const cfs_mutation *change = self->change;
+    cfs_buffer columns = {0};
+    for (size_t i = 0; i < change->condition_count; i++)
+        want(self, &columns, change->conditions[i].family, change->conditions[i].qualifier);
+    for (size_t i = 0; i < change->op_count; i++)
+        if (builds_on_old(&change->ops[i]) && !overlay_owns(change->ops[i].family))
+            want(self, &columns, change->ops[i].family, change->ops[i].qualifier);
+    cfs_query query = {change->table, change->row,
+                       .column_count = BUFFER_COUNT(&columns, cfs_column)};
+    if (!(query.columns = arena_take(self->memory, &columns)) || self->read.failed)
+        return fail_no_memory(err);
+    cfs_scan *scan = NULL;
+    cfs_cell cell, *slot;
+    cfs_status status =
+        query.column_count ? cfs_scan_open(self->owner->base.owner, &query, &scan, err) : CFS_END;
+    while (status == CFS_OK && (status = cfs_scan_next(scan, &cell, err)) == CFS_OK)
+        if ((slot = find_in(&self->read, cell.family, cell.qualifier)))
+            *slot = (cfs_cell){change->row,     slot->family,
+                               slot->qualifier, arena_copy(self->memory, cell.value),
+                               cell.timestamp,  .tags = cell.tags};
+    cfs_scan_close(scan);
+    return ok_at_end(status);
+}
+
+static cfs_status test(const translator *self, const cfs_condition *condition, cfs_error *err)
+{
+    if (condition->kind == CFS_IF_UNCHANGED || condition->query)
+        return refuse_on_cluster("a row cannot be renamed", "copy it, and then remove it", err);
+    const cfs_cell *old = find_in(&self->read, condition->family, condition->qualifier);
+    bool exists = old && old->row.len;
+    bool holds = condition->kind == CFS_IF_VALUE
+                     ? exists && value_relates(bytes_compare(old->value, condition->value),
+                                               condition->relation)
+                 : condition->kind == CFS_IF_PRESENT
+                     ? exists
+                     : !exists || (condition->kind == CFS_IF_EMPTY && old->value.len == 0);
+    return holds ? CFS_OK
+                 : fail(err, CFS_UNMET, "the condition on %s:%s does not hold",
+                        SHOWN(condition->family), SHOWN(condition->qualifier));
+}
+
+/* As the ops before this one have left it; or NULL. */
+static const cfs_cell *newest(const translator *self, const cfs_op *op)
+{
+    const cfs_cell *cell = find_in(&self->puts, op->family, op->qualifier);
+    for (const cfs_op *before = self->change->ops; !cell && before < op; before++)
+        if (!before->stamped && covers(before, op->family, op->qualifier))
+            return NULL;
+    cell = cell ? cell : find_in(&self->read, op->family, op->qualifier);
+    return cell && cell->row.len ? cell : NULL;
+}
+
+static cfs_status build_on(translator *self, cfs_op *op, const cfs_cell *old, bool lines,
+                           cfs_cell *made, cfs_error *err)
+{
+    tagged_value was = {old ? old->value : BYTES(""), old && old->tags.newline};
+    cfs_buffer value = {0}, suffix = {0};
+    if (op->kind == CFS_APPEND) {
+        made->tags.newline = value_append(was, op, lines, &suffix);
+        buffer_add(&value, was.bytes);
+        buffer_add(&value, buffer_bytes(&suffix));
+        value.failed |= suffix.failed;
+        cfs_buffer_free(&suffix);
+        if (op->joined)
+            buffer_set(op->joined, buffer_bytes(&value));
+    } else {
+        int64_t number = 0;
+        bool is_text = lines && !op->binary_counter;
+        if (old)
+            TRY(value_read_counter(was, op->binary_counter, &number, &is_text, err));
+        if (__builtin_add_overflow(number, op->amount, &op->total))
+            return fail(err, CFS_INVALID, "the counter would overflow");
+        value_write_counter(op->total, is_text, &value);
+        made->tags.newline = is_text && (old ? was.newline : lines);
+    }
+    made->value = arena_take_bytes(self->memory, &value);
+    return CFS_OK;
+}
+
+static cfs_status add_put(translator *self, cfs_op *op, cfs_error *err)
+{
+    const cfs_family *family = cfs_find_family(self->schema, op->family);
+    const cfs_cell *old = builds_on_old(op) ? newest(self, op) : NULL;
+    cfs_cell made = {self->change->row, op->family, op->qualifier,
+                     .timestamp = op->stamped && !op->refreshes ? op->timestamp : SERVER_TIME,
+                     .tags = op->tags};
+    if (!family)
+        return backend_no_family(self->change->table, op->family, err);
+    if (op->deleted_at || (op->kind == CFS_SET_MTIME && !old))
+        return op->deleted_at ? refuse_on_cluster("deleted versions are not kept",
+                                                  "export without --all-versions", err)
+                              : CFS_OK;
+    if (op->kind == CFS_SET_MTIME) {
+        made = *old;
+        made.tags.has_mtime = true;
+        made.tags.mtime_ns = op->tags.mtime_ns;
+    } else if (op->kind == CFS_PUT) {
+        tagged_value value = value_of_put(op, family->lines);
+        made.value = value.bytes;
+        made.tags.newline = value.newline;
+    } else {
+        TRY(build_on(self, op, old, family->lines, &made, err));
+        /* Beneath a newer version it would be lost. In one millisecond it takes the old one's
+         * place. */
+        if (old && old->timestamp != SERVER_TIME &&
+            (made.timestamp != SERVER_TIME ? made.timestamp : env_system.now_ms()) < old->timestamp)
+            made.timestamp = old->timestamp;
+    }
+    if (made.value.len + made.row.len + made.qualifier.len > MAX_CELL_BYTES - CELL_OVERHEAD_BYTES)
+        return refuse_large_cell(err);
+    op->written_at = made.timestamp == SERVER_TIME ? env_system.now_ms() : made.timestamp;
+    cfs_cell *same = self->change->op_count <= FEW_OPS || builds_on_old(op)
+                         ? find_in(&self->puts, op->family, op->qualifier)
+                         : NULL;
+    if (same && same->timestamp == made.timestamp)
+        *same = made;
+    else
+        BUFFER_PUSH(&self->puts, cfs_cell, made);
+    return CFS_OK;
+}
+
+/* A delete that a later put must outlive reaches only as far as the newest cell that it covers. */
+static cfs_status find_reach(translator *self, const cfs_op *op, int64_t *until, cfs_error *err)
+{
+    bool is_followed = false;
+    for (const cfs_op *later = op + 1; later < self->change->ops + self->change->op_count; later++)
+        is_followed |= later->kind < CFS_DELETE_VERSION && !overlay_owns(later->family) &&
+                       covers(op, later->family, later->qualifier);
+    *until = op->stamped ? op->timestamp : is_followed ? -1 : SERVER_TIME;
+    if (*until >= 0)
+        return CFS_OK;
+    cfs_query query = {self->change->table, self->change->row, .keys_only = true};
+    cfs_scan *scan;
+    cfs_cell cell;
+    cfs_status status = cfs_scan_open(self->owner->base.owner, &query, &scan, err);
+    while (status == CFS_OK && (status = cfs_scan_next(scan, &cell, err)) == CFS_OK)
+        *until = covers(op, cell.family, cell.qualifier) ? MAX(*until, cell.timestamp) : *until;
+    cfs_scan_close(scan);
+    return ok_at_end(status);
+}
+
+static cfs_status add_delete(translator *self, const cfs_op *op, cfs_error *err)
+{
+    bool is_whole_row = op->kind >= CFS_DELETE_ROW;
+    if (!is_whole_row && !cfs_find_family(self->schema, op->family))
+        return self->schema->table.open ? CFS_OK
+                                        : backend_no_family(self->change->table, op->family, err);
+    cfs_cell *puts = BUFFER_ITEMS(&self->puts, cfs_cell),
+             marker = {self->change->row, op->family,
+                       .kind = is_whole_row ? CFS_DELETE_FAMILY : op->kind};
+    size_t kept = 0;
+    for (size_t i = 0; i < BUFFER_COUNT(&self->puts, cfs_cell); i++)
+        if (op->stamped || !covers(op, puts[i].family, puts[i].qualifier))
+            puts[kept++] = puts[i];
+    self->puts.len = kept * sizeof *puts;
+    marker.qualifier = op->kind < CFS_DELETE_FAMILY ? op->qualifier : BYTES("");
+    TRY(find_reach(self, op, &marker.timestamp, err));
+    for (size_t i = 0; marker.timestamp >= 0 && i < (is_whole_row ? self->schema->family_count : 1);
+         i++) {
+        marker.family = is_whole_row ? bytes_of(self->schema->families[i].name) : op->family;
+        BUFFER_PUSH(&self->deletes, cfs_cell, marker);
+    }
+    return CFS_OK;
+}
+
+/* A filter passes only a row with cells. So if all are absent, one that is written stands for all.
+ */
+static Wire__Condition *make_guard(translator *self)
+{
+    cfs_buffer tests = {0};
+    const cfs_cell *chosen = NULL;
+    for (size_t i = 0; i < BUFFER_COUNT(&self->read, cfs_cell); i++) {
+        const cfs_cell *cell = &BUFFER_ITEMS(&self->read, cfs_cell)[i];
+        if (overlay_owns(cell->family))
+            continue;
+        if (!chosen || (!chosen->row.len && (cell->row.len || !find_in(&self->puts, chosen->family,
+                                                                       chosen->qualifier))))
+            chosen = cell;
+        filter_node same = {
+            FILTER_SINGLE_COLUMN,
+            .strings = (cfs_bytes[]){cell->family, cell->qualifier},
+            .string_count = 2,
+            .flags = {cell->row.len > 0, true},
+            .has_comparator = true,
+            .test = {COMPARE_BINARY, cell->row.len ? CFS_EQUAL : CFS_LESS, .operand = cell->value}};
+        BUFFER_PUSH(&tests, Wire__Pair *, wire_write_filter(&same, self->memory));
+    }
+    Wire__Condition *guard = chosen ? WIRE_NEW(condition, self->memory) : NULL;
+    if (guard && chosen->row.len && BUFFER_COUNT(&tests, Wire__Pair *) > 1) {
+        guard->filter = wire_join_filters(&tests, self->memory);
+    } else if (guard) {
+        WIRE_SET_BYTES(guard, family, chosen->family);
+        WIRE_SET_BYTES(guard, qualifier, chosen->qualifier);
+        WIRE_SET(guard, relation, WIRE__RELATION__EQUAL);
+        guard->comparator = wire_write_comparator(
+            &(comparator){COMPARE_BINARY, .operand = chosen->value}, self->memory);
+    }
+    if (guard)
+        WIRE_SET_BYTES(guard, row, self->change->row);
+    cfs_buffer_free(&tests);
+    return guard;
+}
+
+static cfs_bytes make_block(const cfs_buffer *cells, arena *memory)
+{
+    cfs_buffer block = {.failed = cells->failed};
+    for (size_t i = 0; i < BUFFER_COUNT(cells, cfs_cell); i++)
+        cell_block_add_tagged(&block, &BUFFER_ITEMS(cells, cfs_cell)[i]);
+    return arena_take_bytes(memory, &block);
+}
+
+static cfs_status run(translator *self, row_change *out, cfs_error *err)
+{
+    const cfs_mutation *change = self->change;
+    if (translate_needs_row(change))
+        TRY(read_row(self, err));
+    for (size_t i = 0; i < change->condition_count; i++)
+        TRY(test(self, &change->conditions[i], err));
+    for (cfs_op *op = change->ops; op < change->ops + change->op_count; op++)
+        if (!overlay_owns(op->family))
+            TRY(op->kind < CFS_DELETE_VERSION ? add_put(self, op, err) : add_delete(self, op, err));
+    *out = (row_change){change->row,
+                        make_block(&self->puts, self->memory),
+                        make_block(&self->deletes, self->memory),
+                        (uint32_t)BUFFER_COUNT(&self->puts, cfs_cell),
+                        (uint32_t)BUFFER_COUNT(&self->deletes, cfs_cell),
+                        change->durability,
+                        make_guard(self)};
+    return self->memory->failed ? fail_no_memory(err) : CFS_OK;
+}
+
+cfs_status translate(cluster *self, const cfs_schema *schema, const cfs_mutation *change,
+                     arena *memory, row_change *out, cfs_error *err)
+{
+    translator work = {self, schema, change, .memory = memory};
+    cfs_status status = run(&work, out, err);
+    cfs_buffer_free(&work.read);
+    cfs_buffer_free(&work.puts);
+    cfs_buffer_free(&work.deletes);
+    return status;
+}

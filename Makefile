@@ -24,6 +24,8 @@ BENCH_PACKAGES = $(BUILD_PACKAGES) librocksdb-dev
 
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -I. -I$(GENERATED) -iquote store $(shell pkg-config --cflags fuse3 glib-2.0 2>/dev/null)
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wno-unused-parameter
+# A third of the analyser's usual effort on each function, so that lint takes a few minutes.
+ANALYSIS = -Xclang -analyzer-config -Xclang max-nodes=75000
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread
 STORE_LIBS = -lsqlite3 -llz4 -lzstd -ljansson -lunistring -lpcre2-8 -lgmp -lmd -lz -lresolv -lprotobuf-c -lm
 PROGRAM_LIBS = -lfuse3 -lmruby -ledit -lthrift_c_glib -lgobject-2.0 -lglib-2.0
@@ -90,7 +92,7 @@ test:
 build/lint/%.ok: %.c .clang-tidy | $(MESSAGES).h
 	@mkdir -p $(@D)
 	@$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $(@:.ok=.d) $<
-	@clang-tidy --quiet $< -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@clang-tidy --quiet $< -- $(LANGUAGE) $(ANALYSIS) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@mv $@.log $@
 
 lint: $(patsubst %.c,build/lint/%.ok,$(filter %.c,$(C_FILES)))

@@ -153,7 +153,7 @@ static cfs_status read_cells_of_row(cursor *self, cfs_error *err)
 
 cfs_status cursor_next(cursor *self, cfs_error *err)
 {
-    cfs_cell first;
+    cfs_cell first = {0};
     cfs_status status = self->rows       ? cfs_scan_next(self->rows, &first, err)
                         : self->has_next ? CFS_OK
                                          : CFS_END;

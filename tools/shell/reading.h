@@ -16,7 +16,7 @@ typedef struct {
 
 /* `options` is a hash or NULL, and `columns` a list or NULL. Free it even if this fails. */
 cfs_status reading_parse(call *command, const value *options, const value *columns,
-                         read_request *out, cfs_error *err);
+                         read_request *self, cfs_error *err);
 void reading_free(read_request *self);
 
 /* Reads "family", "family:qualifier" or "family:qualifier:formatter". */

@@ -6,6 +6,7 @@
 #include "store/import/csv_layout.h"
 #include "store/import/csv_record.h"
 #include "store/import/importer.h"
+#include "store/model/value.h"
 #include "store/query/csv_format.h"
 
 /* ImportTsv's names for the fields that are no column. */
@@ -168,13 +169,6 @@ static cfs_status place_key(csv_import *self, cfs_error *err)
     return CFS_OK;
 }
 
-static int by_column(const void *a, const void *b)
-{
-    const cfs_column *left = a, *right = b;
-    int order = bytes_compare(left->family, right->family);
-    return order ? order : bytes_compare(left->qualifier, right->qualifier);
-}
-
 static cfs_status place_columns(csv_import *self, cfs_error *err)
 {
     importer *base = self->base;
@@ -203,9 +197,9 @@ static cfs_status place_columns(csv_import *self, cfs_error *err)
     placed_column *placed = BUFFER_ITEMS(&self->placed, placed_column);
     size_t count = BUFFER_COUNT(&self->placed, placed_column);
     if (count)
-        qsort(placed, count, sizeof *placed, by_column);
+        qsort(placed, count, sizeof *placed, order_columns);
     for (size_t i = 1; i < count; i++) {
-        if (by_column(&placed[i - 1], &placed[i]) == 0)
+        if (order_columns(&placed[i - 1], &placed[i]) == 0)
             return fail(err, CFS_INVALID, "the column '%s' is there twice; rename one",
                         SHOWN(text_trim(names[placed[i].field])));
     }

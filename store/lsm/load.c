@@ -69,7 +69,7 @@ static cfs_status choose_timestamp(load *self, cfs_bytes row, const ingest_famil
     return ok_at_end(status);
 }
 
-static int order_columns(const cfs_column *column, const cfs_op *put)
+static int order_against_op(const cfs_column *column, const cfs_op *put)
 {
     int order = bytes_compare(column->family, put->family);
     return order ? order : bytes_compare(column->qualifier, put->qualifier);
@@ -100,8 +100,8 @@ static cfs_status encode_column(load *self, const cfs_op *put, size_t *place, si
     size_t count = BUFFER_COUNT(&self->known, known_column);
     int order = -1;
     while (*place < count &&
-           (order = order_columns(&BUFFER_ITEMS(&self->known, known_column)[*place].column, put)) <
-               0)
+           (order = order_against_op(&BUFFER_ITEMS(&self->known, known_column)[*place].column,
+                                     put)) < 0)
         ++*place;
     if (order != 0) {
         TRY(ingest_find_family(&self->files, put->family, family, err));
@@ -154,8 +154,9 @@ static cfs_status add_item(load *self, cfs_bytes row, const cfs_op *puts, size_t
     self->payload.len = self->column.len = 0;
     encode_varint(&self->payload, line);
     for (size_t i = 0; i < count; i++) {
-        if (i > 0 && order_columns(&(cfs_column){puts[i - 1].family, puts[i - 1].qualifier, false},
-                                   &puts[i]) >= 0)
+        if (i > 0 &&
+            order_against_op(&(cfs_column){puts[i - 1].family, puts[i - 1].qualifier, false},
+                             &puts[i]) >= 0)
             return fail(err, CFS_INVALID,
                         "the column %s:%s is repeated, or out of order; give each once",
                         SHOWN(puts[i].family), SHOWN(puts[i].qualifier));

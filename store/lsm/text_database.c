@@ -71,7 +71,8 @@ static cfs_status prepare(text_database *self, cfs_buffer *sql, cfs_error *err)
 {
     buffer_set(sql,
                BYTES("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA "
-                     "synchronous = NORMAL; PRAGMA journal_size_limit = 4000000; BEGIN;"
+                     "synchronous = NORMAL; PRAGMA journal_size_limit = 4000000;"
+                     "PRAGMA cache_size = -16000; BEGIN;"
                      "CREATE TABLE IF NOT EXISTS progress (position BLOB, updated_at INTEGER);"
                      "CREATE TABLE IF NOT EXISTS rows (id INTEGER PRIMARY KEY, key BLOB UNIQUE, "
                      "until INTEGER);"

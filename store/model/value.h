@@ -3,7 +3,7 @@
 #ifndef CFS_MODEL_VALUE_H
 #define CFS_MODEL_VALUE_H
 
-#include "store/cellfs.h"
+#include "store/base/bytes.h"
 
 typedef struct {
     cfs_bytes bytes;
@@ -25,7 +25,13 @@ void value_write_counter(int64_t number, bool as_text, cfs_buffer *out);
 /* Whether the outcome of a comparison (negative, 0, positive) is that relation. */
 bool value_relates(int order, cfs_relation relation);
 
-/* For qsort, over cfs_op: by column. */
+/* For qsort, over cfs_column, and over cfs_op by column. */
+static inline int order_columns(const void *a, const void *b)
+{
+    const cfs_column *left = a, *right = b;
+    int order = bytes_compare(left->family, right->family);
+    return order ? order : bytes_compare(left->qualifier, right->qualifier);
+}
 int order_ops(const void *a, const void *b);
 
 #endif

@@ -2,15 +2,9 @@
 
 #include <stdlib.h>
 
+#include "store/model/value.h"
 #include "store/sql/join_index.h"
 #include "store/typed/key.h"
-
-static int order_columns(const void *a, const void *b)
-{
-    const cfs_column *left = a, *right = b;
-    int order = bytes_compare(left->family, right->family);
-    return order ? order : bytes_compare(left->qualifier, right->qualifier);
-}
 
 static size_t slot_count(const cursor *self)
 {

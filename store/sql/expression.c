@@ -78,3 +78,10 @@ token *expression_find_in_call(token *call, const char *word)
         found = token_is(at, word) ? at : found;
     return found;
 }
+
+token *expression_end_of_item(token *at)
+{
+    while (at->kind != TOKEN_END && !token_is_among(at, ", ) "))
+        at = token_after(at);
+    return at;
+}

@@ -4,6 +4,7 @@
 
 #include "store/typed/token.h"
 
+#define PRODUCTS "* / % || -> ->> "
 #define CLOCKS "CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP "
 #define CLAUSES "WHERE GROUP HAVING WINDOW ORDER LIMIT OFFSET FETCH UNION EXCEPT INTERSECT SELECT "
 
@@ -13,6 +14,8 @@ bool expression_is_date_literal(const token *at);
 token *expression_end_of_atom(token *at);
 /* Of atoms, perhaps signed, with these operators between them. */
 token *expression_end_of_chain(token *at, const char *operators);
+/* Of one of a list: the next comma or closing bracket. */
+token *expression_end_of_item(token *at);
 /* Whether a value ends with this token, so that a sign after it has two sides. */
 bool expression_ends_at(const token *last);
 /* The last such word directly within a call's brackets, or NULL. */

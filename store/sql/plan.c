@@ -194,11 +194,11 @@ static bool gives_order(planner *self, bool is_search)
 {
     const sqlite3_index_info *info = self->info;
     const declaration *declared = &self->table->declared;
-    if (is_search)
-        return info->nOrderBy == 1 && info->aOrderBy[0].iColumn == FIELD_SCORE &&
-               info->aOrderBy[0].desc;
+    /* Equal scores come in key order. */
+    if (is_search && (info->aOrderBy[0].iColumn != FIELD_SCORE || !info->aOrderBy[0].desc))
+        return false;
     size_t part = self->plan->equal_parts, reversed = 0, ordered = 0;
-    for (int i = 0; i < info->nOrderBy && part < declared->key_count; i++) {
+    for (int i = is_search; i < info->nOrderBy && part < declared->key_count; i++) {
         if (info->aOrderBy[i].iColumn < FIRST_FIELD || !key_is_ordered(declared))
             return false;
         const table_field *field = table_field_at(self->table, (size_t)info->aOrderBy[i].iColumn);
@@ -210,8 +210,8 @@ static bool gives_order(planner *self, bool is_search)
             reversed += info->aOrderBy[i].desc != field->column.is_descending;
         }
     }
-    self->plan->reverse = reversed && reversed == ordered;
-    return reversed == 0 || reversed == ordered;
+    self->plan->reverse = reversed && reversed == ordered && !is_search;
+    return reversed == 0 || self->plan->reverse;
 }
 
 /* False if a search cannot be made in this order of tables. */

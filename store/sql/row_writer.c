@@ -9,10 +9,8 @@ enum { MAX_BATCH_MEMORY = 48 << 20 };
 
 static int by_column(const void *a, const void *b, void *writer)
 {
-    const cfs_column *left = &row_writer_field(writer, *(const size_t *)a)->column.cell,
-                     *right = &row_writer_field(writer, *(const size_t *)b)->column.cell;
-    int order = bytes_compare(left->family, right->family);
-    return order ? order : bytes_compare(left->qualifier, right->qualifier);
+    return order_columns(&row_writer_field(writer, *(const size_t *)a)->column.cell,
+                         &row_writer_field(writer, *(const size_t *)b)->column.cell);
 }
 
 static cfs_status refuse_repeat(const row_writer *self, size_t value, cfs_error *err)

@@ -94,6 +94,17 @@ cfs_status tables_parse(sql_session *session, parser *words, sql_table **out, cf
     return tables_use(session, &found, out, err);
 }
 
+cfs_status tables_parse_writable(sql_session *session, parser *words, sql_table **out,
+                                 cfs_error *err)
+{
+    TRY(tables_parse(session, words, out, err));
+    return (*out)->declared.is_view ? fail(err, CFS_READ_ONLY,
+                                           "%s is a view, which only reads; DROP VIEW keeps its "
+                                           "cells, and lets SQL write them as \"f:a\"",
+                                           (*out)->name)
+                                    : CFS_OK;
+}
+
 sql_table *tables_next_used(const sql_session *session, size_t *position)
 {
     while (*position < table_count(session)) {

@@ -59,6 +59,8 @@ static inline table_field *table_field_at(const sql_table *self, size_t index)
 cfs_status tables_use(sql_session *session, named *found, sql_table **out, cfs_error *err);
 /* The same for the name that comes next, which must not be a view of a query. */
 cfs_status tables_parse(sql_session *session, parser *words, sql_table **out, cfs_error *err);
+cfs_status tables_parse_writable(sql_session *session, parser *words, sql_table **out,
+                                 cfs_error *err);
 /* Steps through those of this statement; *position starts as 0. */
 sql_table *tables_next_used(const sql_session *session, size_t *position);
 /* Tells SQLite of their fields. */

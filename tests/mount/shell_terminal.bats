@@ -3,25 +3,11 @@
 
 load helpers
 load shell
+load terminal
 
 setup() {
     prepare_test
     given_people
-}
-
-teardown() {
-    local report
-    if [[ -S terminal ]]; then
-        screen || true
-        terminal kill-server || true
-    fi
-    for report in "$WORK"/sanitizer.*; do
-        [[ ! -e $report ]] || fail "$(<"$report")"
-    done
-}
-
-terminal() {
-    HOME=$WORK SHELL=/bin/sh tmux -u -f /dev/null -S terminal "$@" 3>&-
 }
 
 # start_shell [WIDTH]: its exit status goes to `ended`, and the terminal stays.
@@ -30,17 +16,6 @@ start_shell() {
     terminal new-session -d -x "${1:-100}" -y 60 \
         "trap : INT; \"\$CELLFS\" shell \"\$STORE\"; echo \$? >ended; exec cat"
     wait_until last_line_is 'hbase:001:0>'
-}
-
-# Prints the lines that are not empty, without the spaces at their ends.
-screen() {
-    terminal capture-pane -p | sed 's/ *$//; /^$/d'
-}
-
-# last_line_is PATTERN
-last_line_is() {
-    # shellcheck disable=SC2053
-    [[ $(screen | tail -n 1) == $1 ]]
 }
 
 shows() {

@@ -3,25 +3,11 @@
 
 load helpers
 load sql
+load terminal
 
 setup() {
     prepare_test
     given_people
-}
-
-teardown() {
-    local report
-    if [[ -S terminal ]]; then
-        screen || true
-        terminal kill-server || true
-    fi
-    for report in "$WORK"/sanitizer.*; do
-        [[ ! -e $report ]] || fail "$(<"$report")"
-    done
-}
-
-terminal() {
-    HOME=$WORK SHELL=/bin/sh tmux -u -f /dev/null -S terminal "$@" 3>&-
 }
 
 # Its exit status goes to `ended`, and the terminal stays.
@@ -29,15 +15,6 @@ start_prompt() {
     rm -f ended
     terminal new-session -d -x 160 -y 60 "trap : INT; \"\$CELLFS\" sql \"\$STORE\"; echo \$? >ended; exec cat"
     wait_until last_line_is 'sql>'
-}
-
-# Prints the lines that are not empty, without the spaces at their ends.
-screen() {
-    terminal capture-pane -p | sed 's/ *$//; /^$/d'
-}
-
-last_line_is() {
-    [[ $(screen | tail -n 1) == "$1" ]]
 }
 
 shows() {

@@ -38,7 +38,7 @@ static mrb_value find(mrb_state *mrb, mrb_value pattern, mrb_value subject, size
     for (size_t i = REGEX_MAX_GROUPS; i-- > 0;) {
         cfs_bytes group = matches ? regex_group(scratch, i, offset) : (cfs_bytes){0};
         mrb_value text = group.ptr ? ruby_string(mrb, group) : mrb_nil_value();
-        mrb_gv_set(mrb, mrb_intern(mrb, (char[]){'$', i ? (char)('0' + i) : '&'}, 2), text);
+        mrb_gv_set(mrb, mrb_intern(mrb, (char[]){'$', (char)(i ? '0' + i : '&')}, 2), text);
         if (group.ptr)
             mrb_ary_set(mrb, groups, (mrb_int)i, text);
     }

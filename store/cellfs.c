@@ -41,7 +41,7 @@ cfs_status cfs_open(const char *directory, const cfs_options *options, cfs_store
         return fail(err, CFS_INVALID,
                     "a memory budget of %zu bytes is too small; give at least %dM",
                     options->memory_bytes, CFS_MIN_MEMORY >> 20);
-    backend *opened;
+    backend *opened = NULL;
     TRY(names_is_cluster(directory)
             ? hbase_open(directory + strlen(CFS_CLUSTER_PREFIX), &opened, err)
             : lsm_open(directory, options, &opened, err));

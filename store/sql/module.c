@@ -20,12 +20,12 @@ typedef struct {
 static const char *const declared_types[] = {
     [TYPE_TEXT] = "TEXT",
     [TYPE_BYTES] = "TEXT",
-    [TYPE_LOOSE] = "TEXT " LOOSE_COLLATION " COLLATE " LOOSE_COLLATION,
+    [TYPE_LOOSE] = ("TEXT " LOOSE_COLLATION " COLLATE " LOOSE_COLLATION),
     [TYPE_INTEGER] = "INTEGER",
     [TYPE_DOUBLE] = "DOUBLE",
     [TYPE_DECIMAL] = "REAL",
     [TYPE_BOOLEAN] = "BOOLEAN",
-    [TYPE_DATE] = "TEXT COLLATE " DATE_COLLATION,
+    [TYPE_DATE] = ("TEXT COLLATE " DATE_COLLATION),
 };
 
 static int connect_table(sqlite3 *db, void *table, int count, const char *const *words,

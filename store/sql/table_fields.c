@@ -66,7 +66,7 @@ static cfs_status need_loose_field(sql_table *self, cfs_column cell, cfs_bytes a
         if (bytes_equal(table_field_at(self, *out)->name, name))
             return CFS_OK;
     return add_field(self,
-                     (table_field){name, .column = {cell, type_loose}, .is_hidden = true,
+                     (table_field){name, .column = {cell, .type = type_loose}, .is_hidden = true,
                                    .is_absent = !cfs_find_family(self->schema, cell.family)},
                      err);
 }

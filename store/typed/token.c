@@ -221,7 +221,7 @@ static cfs_status pair_brackets(token *first, cfs_error *err)
 cfs_status parser_start(parser *self, cfs_bytes text, arena *memory, cfs_error *err)
 {
     cfs_buffer tokens = {0};
-    BUFFER_PUSH(&tokens, token, {TOKEN_END});
+    BUFFER_PUSH(&tokens, token, {.kind = TOKEN_END});
     for (token next; (next = token_take(&text)).kind != TOKEN_END;)
         BUFFER_PUSH(&tokens, token, next);
     for (int i = 0; i < 4; i++) /* So that looking ahead needs no care. */

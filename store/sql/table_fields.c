@@ -40,9 +40,13 @@ cfs_status table_start_fields(sql_table *self, cfs_error *err)
     const cfs_bytes hidden[] = {[FIELD_ROW_KEY] = BYTES(" key"),
                                 [FIELD_SEARCH] = BYTES(" search"),
                                 [FIELD_SCORE] = BYTES("_score")};
+    /* A collation keeps SQLite from judging a second search by the words of the first. */
     for (size_t i = 0; i < FIRST_FIELD; i++)
-        TRY(add_field(
-            self, (table_field){hidden[i], .column.type = type_row_key, .is_hidden = true}, err));
+        TRY(add_field(self,
+                      (table_field){hidden[i],
+                                    .column.type = i == FIELD_SEARCH ? type_loose : type_row_key,
+                                    .is_hidden = true},
+                      err));
     for (size_t i = 0; i < declaration_count(&self->declared); i++) {
         const declared_column *column = declaration_column(&self->declared, i);
         table_field field = {name_of_declared(self, column), .column = *column};

@@ -65,7 +65,7 @@ static cfs_status add_cast(rewriter *self, token *call, cfs_error *err)
 {
     token *as = expression_find_in_call(call, "AS");
     parser words = {as ? as + 1 : call[1].closer, &self->session->memory};
-    sql_type type;
+    sql_type type = type_loose;
     TRY(as ? type_parse(&words, &type, err) : error_nonzero(parser_complain(&words, "AS", err)));
     TRY(parser_expect(&words, ")", err));
     buffer_add_text(self->out, "CAST(convert(");

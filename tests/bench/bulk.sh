@@ -95,10 +95,10 @@ statements 20000 'SELECT carrier, flight, dest FROM typed WHERE id = %d' | compa
 statements 5000 'SELECT sum(distance) FROM typed WHERE id >= %d AND id < %d' | compare_script sql-range
 compare_script sql-group <<<'SELECT carrier, count(*), sum(distance) FROM typed GROUP BY carrier ORDER BY 1;'
 both 'CREATE INDEX by_plane ON typed (tailnum) INCLUDE (distance)' 'CREATE INDEX by_plane ON typed (tailnum, distance)'
-planes=$(sql 'SELECT DISTINCT tailnum FROM typed LIMIT 2000')
-sed "s/.*/SELECT sum(distance) FROM typed WHERE tailnum = '&';/" <<<"$planes" | compare_script sql-covered
-sed "s/.*/SELECT sum(flight) FROM typed WHERE tailnum = '&';/" <<<"$planes" | compare_script sql-indexed
+sql 'SELECT DISTINCT tailnum FROM typed LIMIT 2000' >"$work/planes"
+sed "s/.*/SELECT sum(distance) FROM typed WHERE tailnum = '&';/" "$work/planes" | compare_script sql-covered
+sed "s/.*/SELECT sum(flight) FROM typed WHERE tailnum = '&';/" "$work/planes" | compare_script sql-indexed
 both 'CREATE FULLTEXT INDEX words ON typed (tailnum, carrier, dest)' \
     'CREATE VIRTUAL TABLE words USING fts5(tailnum, carrier, dest); INSERT INTO words (rowid, tailnum, carrier, dest) SELECT id, tailnum, carrier, dest FROM typed'
-sed "s/.*/SELECT id FROM typed WHERE typed MATCH '&' ORDER BY _score DESC, id LIMIT 10;/" <<<"$planes" |
+sed "s/.*/SELECT id FROM typed WHERE typed MATCH '&' ORDER BY _score DESC, id LIMIT 10;/" "$work/planes" |
     compare_script sql-search 's/SELECT id FROM typed WHERE typed/SELECT rowid AS id FROM words WHERE words/; s/_score DESC/rank/'

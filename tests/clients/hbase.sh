@@ -4,6 +4,8 @@
 #   hbase.sh start DIR [SERVERS]   ZooKeeper, a master and 1 or 2 region servers, on free ports.
 #                               Prints the master's HOST:PORT once it answers.
 #                               Data, logs and *.pid files are in DIR.
+#                               $HBASE_OPTS holds more options for their JVMs.
+#   hbase.sh revive DIR NAME    starts server or server2 again, on its old port, if it has ended
 #   hbase.sh stop DIR
 #   hbase.sh java ARGUMENT...   java, with HBase's client and $CLASSPATH on the class path
 #   hbase.sh classpath
@@ -55,8 +57,10 @@ write_site() {
 
 # launch NAME CLASS ARGUMENT...
 launch() {
+    local options
+    read -ra options <<<"${HBASE_OPTS:-}"
     : >"$dir/$1.log"
-    setsid java "${java_flags[@]}" -Xmx4g -Dlog.level=INFO -cp "$dir:$jars/*" "${@:2}" \
+    setsid java "${java_flags[@]}" "${options[@]}" -Xmx4g -Dlog.level=INFO -cp "$dir:$jars/*" "${@:2}" \
         >"$dir/$1.log" 2>&1 </dev/null 3>&- &
     echo $! >"$dir/$1.pid"
 }
@@ -65,12 +69,17 @@ is_running() {
     grep -qsF "$dir" "/proc/$(<"$dir/$1.pid")/cmdline"
 }
 
+launch_server() {
+    launch "$1" org.apache.hadoop.hbase.regionserver.HRegionServer \
+        "-Dhbase.regionserver.port=$(<"$dir/$1.port")" start
+}
+
 # start MASTER_PORT SERVER_PORT ZOOKEEPER_PORT SECOND_SERVER_PORT
 start() {
     local deadline=$((SECONDS + 300))
     write_site "hbase.rootdir=file://$dir/data" "hbase.tmp.dir=$dir/tmp" hbase.cluster.distributed=true \
         hbase.zookeeper.quorum=127.0.0.1 "hbase.zookeeper.property.clientPort=$3" \
-        "hbase.master.port=$1" "hbase.regionserver.port=$2" \
+        "hbase.master.port=$1" hbase.{procedure.remote.dispatcher.delay,assignment.dispatch.wait}.msec=5 \
         hbase.master.hostname=localhost hbase.unsafe.regionserver.hostname=localhost \
         hbase.{master,regionserver}.ipc.address=127.0.0.1 hbase.{master,regionserver}.info.port=-1 \
         hbase.unsafe.stream.capability.enforce=false hbase.wal.provider=filesystem \
@@ -81,9 +90,11 @@ start() {
         admin.enableServer=false >"$dir/zoo.cfg"
     launch zookeeper org.apache.zookeeper.server.ZooKeeperServerMain "$dir/zoo.cfg"
     launch master org.apache.hadoop.hbase.master.HMaster start
-    launch server org.apache.hadoop.hbase.regionserver.HRegionServer start
+    echo "$2" >"$dir/server.port"
+    echo "$4" >"$dir/server2.port"
+    launch_server server
     if ((servers > 1)); then
-        launch server2 org.apache.hadoop.hbase.regionserver.HRegionServer "-Dhbase.regionserver.port=$4" start
+        launch_server server2
     fi
     until grep -q 'Master has completed initialization' "$dir/master.log"; do
         sleep 0.2
@@ -120,6 +131,10 @@ start)
     read -ra ports < <(free_ports)
     start "${ports[@]}"
     ;;
+revive)
+    dir=$(readlink -f "$2")
+    is_running "$3" || launch_server "$3"
+    ;;
 stop)
     dir=$(readlink -m "$2")
     stop
@@ -133,7 +148,7 @@ classpath)
     echo "$jars/*"
     ;;
 *)
-    sed -n '2,9s/^# \?//p' "$0" >&2
+    sed -n '2,11s/^# \?//p' "$0" >&2
     exit 2
     ;;
 esac

@@ -4,6 +4,9 @@
 #   T, R         the table default/t, and its row r
 # The default setup mounts the store and makes T and R. A suite that wants less
 # defines its own setup, and calls prepare_test from it.
+#
+# With CELLFS_CLUSTER=HOST:PORT, STORE is that cluster, and each test first DROPS ALL THAT IT HOLDS.
+# tests/cluster/exceptions.txt lists the tests that are then skipped.
 
 bats_require_minimum_version 1.5.0
 bats_load_library bats-support
@@ -28,6 +31,18 @@ prepare_test() {
     export ASAN_OPTIONS="log_path='$WORK/sanitizer':handle_abort=1"
     export TSAN_OPTIONS="log_path='$WORK/sanitizer'"
     export UBSAN_OPTIONS="log_path='$WORK/sanitizer':abort_on_error=1:print_stacktrace=1"
+    [[ -z ${CELLFS_CLUSTER:-} ]] || prepare_cluster
+}
+
+prepare_cluster() {
+    local suite name reason
+    while IFS='|' read -r suite name reason; do
+        if [[ $BATS_TEST_FILENAME == */mount/${suite% }.bats && " $BATS_TEST_DESCRIPTION" == "${name% }"* ]]; then
+            skip "on a cluster:$reason"
+        fi
+    done <"$BATS_TEST_DIRNAME/../cluster/exceptions.txt"
+    STORE=hbase://$CELLFS_CLUSTER
+    "$BATS_TEST_DIRNAME/../cluster/empty.sh" "$CELLFS" "$STORE"
 }
 
 setup() {
@@ -74,7 +89,7 @@ cellfs() {
 
 # mount_store [OPTION...]
 mount_store() {
-    cellfs mount "$STORE" "$MNT" "$@"
+    cellfs mount "$STORE" "$MNT" ${CELLFS_CLUSTER:+-o rw} "$@"
 }
 
 # remount [OPTION...]

@@ -1,0 +1,176 @@
+#!/usr/bin/env bats
+# A cluster as somebody's production system, and what it refuses.
+
+load helpers
+
+# java_cells ROW FAMILY QUALIFIER VALUE: see Cells.java.
+java_cells() {
+    timeout 120 "$HBASE" java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC \
+        "$BATS_TEST_DIRNAME/Cells.java" "$CELLFS_CLUSTER" t "$@"
+}
+
+@test "a mount is read-only by default, and mounting and reading write nothing" {
+    put ada f:n 7
+    cellfs unmount "$MNT"
+    start_proxy
+    cellfs mount "$STORE" "$MNT"
+    assert_open_fails EROFS "$T/ada/f:n"
+    assert_errno EROFS 'os.mkdir(args[0])' "$MNT/default/u"
+    assert_errno EROFS 'os.remove(args[0])' "$T/ada/f:n"
+
+    remount
+    ls -lR "$MNT" >/dev/null
+    cat "$T"/{.csv,.schema,.regions,.stats,.ctl,.count,ada/f:n,ada/.json,ada/.incr/f:n} >/dev/null
+    assert_lines "$T/.where/f:n>5/.sum/f:n" 7
+    query 'SELECT count(*) FROM t'
+    hbase_shell list "scan 't'" "describe 't'"
+    cellfs status "$STORE"
+    cellfs export "$STORE" t
+    cellfs unmount "$MNT"
+    grep -qx Scan calls
+    run -1 grep -vE '^(Get|List|Scan$)' calls
+}
+
+@test "the Java client reads a cell that was written as a file, and the reverse" {
+    echo London >"$R/f:city"
+    printf 'a\0\377' >"$R/f:bytes"
+    touch -d 2001-02-03 "$R/f:city"
+    run -0 java_cells 'a b' f name 'Ada\x00'
+    assert_line --index 0 'r f:bytes [a\x00\xFF]'
+    assert_line --index 1 'r f:city [London]'
+    assert_equal "$(od -An -c "$T/a b/f:name" | tr -d ' ')" 'Ada\0'
+    remount
+    assert_bytes "$R/f:city" 'London\n'
+    assert_equal "$(date -r "$R/f:city" +%F)" 2001-02-03
+}
+
+@test "a cell that is removed and written at once is there" {
+    run -0 py '
+for i in range(300):
+    with open(args[0], "w") as cell:
+        cell.write(f"{i}\n")
+    assert open(args[0]).read() == f"{i}\n", i
+    os.remove(args[0])
+    assert not os.path.exists(args[0]), i' "$R/f:c"
+    echo last >"$R/f:c"
+    assert_equal "$(cellfs export "$STORE" t)" $'row,f:c\nr,last'
+}
+
+@test "sed -i adds one version, and leaves nothing behind" {
+    echo London >"$R/f:city"
+    sed -i s/London/Paris/ "$R/f:city"
+    assert_history "$R/f:city" London Paris
+    assert_listing "$R" f:city
+}
+
+@test "rmdir drops a table only if it has no rows" {
+    rmdir "$R"
+    hbase_shell "put 't', 'ada', 'f:a', 'x'"
+    assert_errno ENOTEMPTY 'os.rmdir(args[0])' "$T"
+    ctl disable
+    not rmdir "$T"
+    ctl enable
+    assert_bytes "$T/ada/f:a" x
+    rm -r "$T"
+    assert_listing "$MNT/default"
+}
+
+@test "a table keeps the settings that are not changed" {
+    hbase_shell "alter 't', {NAME => 'f', CONFIGURATION => {'their.family' => 'a'}, METADATA => {'THEIRS' => 'b'},
+        DATA_BLOCK_ENCODING => 'FAST_DIFF'}, METADATA => {'OWNER_TEAM' => 'c'}"
+    echo 'f VERSIONS=7' >"$T/.schema"
+    echo x >"$R/g:new"
+    hbase_shell "alter 't', NAME => 'f', TTL => 86400"
+    run -0 hbase_shell "describe 't'"
+    assert_contains "$output" "'their.family' => 'a'" "'THEIRS' => 'b'" "'OWNER_TEAM' => 'c'" FAST_DIFF \
+        "VERSIONS => '7'" "NAME => 'g'" 86400 hbase.store.file-tracker.impl
+}
+
+@test "what a cluster cannot do is refused by name, and changes nothing" {
+    put ada f:a x
+    put bob f:b y
+    ctl snapshot s
+    local before
+    before=$(dump && cat "$T/.schema")
+
+    assert_refused 'no indexes on a cluster' query 'CREATE INDEX i ON t ("f:a")'
+    assert_refused 'no indexes on a cluster' query 'CREATE FULLTEXT INDEX i ON t ("f:a")'
+    assert_read_fails "$T/.search/x/.keys" 'full-text'
+    assert_refused 'coprocessors' hbase_shell "alter 't', METHOD => 'table_att', 'coprocessor' => 'sizes'"
+    assert_read_fails "$T/.snapshots/s/.csv" 'snapshot cannot be browsed'
+    not mv "$T/ada" "$T/eve"
+    assert_last_error 'on a cluster'
+    not mv "$T/ada/f:a" "$T/bob/f:a"
+    assert_last_error 'on a cluster'
+    not mv "$T" "$MNT/default/u"
+    assert_last_error 'renamed on a cluster'
+    mkdir "$MNT/space"
+    not mv "$MNT/space" "$MNT/other"
+    assert_last_error 'renamed on a cluster'
+    assert_refused 'no backup on a cluster' cellfs backup "$STORE" copy
+    assert_refused 'hbck' cellfs check "$STORE"
+    assert_import_refused 'cannot be replaced' 'row,a\nx,1\n' --replace
+    not dd if=/dev/zero of="$T/ada/f:a" bs=11M count=1
+    assert_last_error '10 MiB'
+
+    assert_equal "$(dump && cat "$T/.schema")" "$before"
+    assert_absent copy
+}
+
+@test "status shows each region's server, and move and balancer act" {
+    put ada f:a x
+    move_first_region
+    run -0 cellfs status "$STORE"
+    assert_contains "$output" SERVER "localhost:$(<"$CELLFS_CLUSTER_DIR/$(first_holder).port")"
+    assert_bytes "$T/ada/f:a" 'x\n'
+    assert_refused 'no live server' hbase_shell "move '$(first_region)', 'localhost:1'"
+    wait_until hbase_shell balancer
+}
+
+@test "a region server names the cluster too" {
+    put ada f:a x
+    assert_equal "$(cellfs export "hbase://localhost:$(<"$CELLFS_CLUSTER_DIR/server2.port")" t)" $'row,f:a\nada,x'
+}
+
+@test "a snapshot is taken, cloned, restored and dropped" {
+    put ada f:a old
+    ctl snapshot s
+    put ada f:a new
+    put bob f:a new
+    assert_listing "$T/.snapshots" s
+    ctl clone_snapshot s copy
+    assert_lines "$MNT/default/copy/.csv" row,f:a ada,old
+    not ctl clone_snapshot s t
+    assert_lines "$T/.keys" ada bob
+    ctl restore_snapshot s
+    assert_lines "$T/.csv" row,f:a ada,old
+    rmdir "$T/.snapshots/s"
+    assert_listing "$MNT/.snapshots"
+}
+
+@test "an import reaches every region, and bad input changes nothing" {
+    export TMPDIR=$WORK/staging
+    mkdir "$TMPDIR"
+    ctl split 15000
+    { echo row,f:a,g:b && seq 10000 19999 | sed 's/.*/&,&,x/'; } >rows.csv
+    cellfs import "$STORE" t rows.csv
+    cmp rows.csv "$T/.csv"
+    assert_lines "$T/.sum/f:a" 149995000
+    assert_import_refused 'line 3' 'row,a\nx,1\ny,1,2\n'
+    cellfs import "$STORE" new:u rows.csv
+    cellfs export "$STORE" new:u | cmp rows.csv -
+    assert_listing "$TMPDIR"
+}
+
+@test "increments and ON DUPLICATE KEY from several processes lose and double nothing" {
+    query 'CREATE TABLE hits (k VARCHAR PRIMARY KEY, n INTEGER)'
+    repeat $'UPSERT INTO hits VALUES (\'a\', 1) ON DUPLICATE KEY UPDATE n = n + 1;\n' 60 >upserts.sql
+    # shellcheck disable=SC2016
+    local upserts='"$CELLFS" sql "$STORE" <upserts.sql >/dev/null' \
+        files='for i in {1..60}; do echo 1 >"$R/.incr/f:n"; done' \
+        shell='echo "60.times { incr \"t\", \"r\", \"f:n\" }" | "$CELLFS" shell "$STORE" -n >/dev/null'
+    echo 0 >"$R/f:n"
+    in_parallel "$upserts" "$upserts" "$upserts" "$files" "$files" "$shell" "$shell"
+    assert_lines "$R/.incr/f:n" 240
+    assert_equal "$(query 'SELECT n FROM hits' | tail -n 1)" 180
+}

@@ -1,0 +1,126 @@
+#!/usr/bin/env bats
+# Wrong addresses, lost replies, and servers that stop, die or hand their regions on.
+
+load helpers
+
+setup() {
+    prepare_test
+}
+
+given_table() {
+    mount_store
+    mkdir "$T"
+}
+
+# assert_named PART: a command and a mount of STORE fail with PART, each within seconds.
+assert_named() {
+    assert_refused "$1" timeout 8 "$CELLFS" status "$STORE" || return
+    assert_refused "$1" timeout 8 "$CELLFS" mount "$STORE" "$MNT" || return
+    not is_mounted "$MNT"
+}
+
+has_written() {
+    (($(wc -l <written) >= $1))
+}
+
+# Waits until the writer has gone on.
+await_writes() {
+    wait_until has_written $(($(wc -l <written) + 20))
+}
+
+@test "a wrong port, an old version and a secured cluster are named within seconds" {
+    stand_in old
+    assert_named 'too old'
+    stand_in secured
+    assert_named 'is secured'
+    stand_in web
+    assert_named 'give the RPC port'
+    stand_in silent
+    assert_refused 'does not answer within 5 seconds' timeout 8 "$CELLFS" status "$STORE"
+    STORE=hbase://localhost:$(sed -n 's/^clientPort=//p' "$CELLFS_CLUSTER_DIR/zoo.cfg")
+    assert_named 'not that of ZooKeeper'
+    STORE=hbase://localhost
+    assert_named 'no HOST:PORT'
+}
+
+@test "after a lost reply a put is sent again, and an increment says that it is not known" {
+    start_proxy
+    given_table
+    touch lose.Multi
+    put r f:n 5
+    assert_absent lose.Multi
+
+    touch lose.Multi
+    assert_write_fails EIO "$R/.incr/f:n" 1
+    assert_last_error 'it is not known whether the write was applied'
+    touch lose.Multi
+    assert_refused 'it is not known whether' hbase_shell "incr 't', 'r', 'f:n'"
+    touch lose.Get lose.Scan
+    assert_lines "$R/.incr/f:n" 7
+    assert_lines "$T/.keys" r
+
+    touch lose.CreateTable
+    assert_refused 'not known whether the cluster made the change' hbase_shell "create 'u', 'f'"
+    wait_until hbase_shell "count 'u'"
+}
+
+@test "Ctrl-C frees a call on a stopped server" {
+    given_table
+    put r f:a x
+    STOPPED_PID=$(<"$CELLFS_CLUSTER_DIR/$(first_holder).pid")
+    kill -STOP "$STOPPED_PID"
+    # 124 is the end by the first signal, and 137 by the second.
+    # shellcheck disable=SC2016
+    printf '%s\n' 'cat "$T/.csv"' 'cat "$R/f:a"' 'ls "$T"' 'exec "$CELLFS" export "$STORE" t' \
+        'exec "$CELLFS" sql "$STORE" "SELECT count(*) FROM t"' 'exec "$CELLFS" status "$STORE"' \
+        'exec "$CELLFS" shell "$STORE" <<<"scan \"t\""' |
+        xargs -d '\n' -P 7 -I {} bash -c 'timeout -s INT -k 3 1 bash -c "$0" >/dev/null; echo "$? $0"' {} >ended
+    kill -CONT "$STOPPED_PID"
+    assert_equal "$(grep -c '^124 ' ended) $(grep -v '^124 ' ended)" '7 '
+    assert_lines "$R/f:a" x
+}
+
+@test "a writer and scans survive a split, a move and the death of a server" {
+    local scan backward writer holder
+    given_table
+    { echo row,f:a && seq 100000 159999 | sed "s/.*/&,&$(repeat x 500)/"; } >rows.csv
+    cellfs import "$STORE" t rows.csv
+    touch written
+    py '
+with open(args[0], "wb", buffering=0) as puts, open("written", "w", buffering=1) as written:
+    for i in range(10**6):
+        if os.path.exists("enough"):
+            break
+        puts.write(f"0-{i:06}\tf:a\t{i}\n".encode())
+        print(f"0-{i:06},{i}", file=written)
+        __import__("time").sleep(0.005)' "$T/.put" 3>&- &
+    writer=$!
+    exec {scan}< <(cellfs export "$STORE" t --start 1 3>&-)
+    exec {backward}<"$T/.reverse/.stop/1/.csv"
+    read_on() {
+        dd bs=1M count=6 iflag=fullblock status=none <&"$scan" >>scanned
+        dd bs=1M count=6 iflag=fullblock status=none <&"$backward" >>reversed
+        await_writes
+    }
+
+    read_on
+    move_first_region
+    read_on
+    ctl split 150000
+    read_on
+    holder=$(first_holder)
+    kill -KILL "$(<"$CELLFS_CLUSTER_DIR/$holder.pid")"
+    wait_until has_ended "$(<"$CELLFS_CLUSTER_DIR/$holder.pid")"
+    # Its successor tells the master of the death sooner than ZooKeeper would.
+    "$HBASE" revive "$CELLFS_CLUSTER_DIR" "$holder" {scan}<&- {backward}<&-
+    cat <&"$scan" >>scanned
+    cat <&"$backward" >>reversed
+    exec {scan}<&- {backward}<&-
+    await_writes
+    touch enough
+    wait "$writer"
+
+    cmp rows.csv scanned
+    cmp <(tail -n +2 rows.csv | tac) <(tail -n +2 reversed)
+    tail -n +2 "$T/.stop/1/.csv" | cmp written -
+}

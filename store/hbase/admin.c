@@ -112,6 +112,32 @@ static cfs_status need_empty(cluster *self, const char *table, cfs_error *err)
                             : ok_at_end(status);
 }
 
+static cfs_status set_read_only(cluster *self, const char *table, const char *value, cfs_error *err)
+{
+    cfs_setting setting = {.name = "READONLY", .value = value};
+    return alter_table(
+        self, &(cfs_command){CFS_ALTER_TABLE, table, NULL, &setting, .setting_count = 1}, err);
+}
+
+/* Another client may write after the first look, and a disabled table cannot be read. So the
+ * second look is taken while the table is read-only. It stays so only if it is empty. */
+static cfs_status seal_if_empty(cluster *self, const char *table, cfs_error *err)
+{
+    cfs_schema *schema;
+    catalog_forget(self, table);
+    TRY(need_empty(self, table, err));
+    TRY(catalog_describe(&self->base, table, &schema, err));
+    bool was_read_only = schema->table.read_only;
+    free(schema);
+    if (was_read_only)
+        return CFS_OK;
+    TRY(set_read_only(self, table, "TRUE", err));
+    cfs_status status = need_empty(self, table, err);
+    if (status != CFS_OK && set_read_only(self, table, NULL, err) != CFS_OK)
+        return fail_within(err, "table %s is kept, but may be left READONLY", table);
+    return status;
+}
+
 static Wire__SnapshotRequest name_snapshot(Wire__Snapshot *snapshot, const char *name,
                                            const char *table)
 {
@@ -125,6 +151,9 @@ static Wire__SnapshotRequest name_snapshot(Wire__Snapshot *snapshot, const char 
 static cfs_status drop_table(cluster *self, const cfs_command *command, cfs_error *err)
 {
     if (bytes_start_with(bytes_of(command->target), BYTES(CFS_SNAPSHOTS ":"))) {
+        cfs_schema *schema;
+        TRY(catalog_describe(&self->base, command->target, &schema, err));
+        free(schema);
         Wire__Snapshot snapshot;
         Wire__SnapshotRequest request =
             name_snapshot(&snapshot, strchr(command->target, ':') + 1, NULL);
@@ -134,7 +163,7 @@ static cfs_status drop_table(cluster *self, const cfs_command *command, cfs_erro
         return status;
     }
     if (command->verb == CFS_DROP_EMPTY_TABLE)
-        TRY(need_empty(self, command->target, err));
+        TRY(seal_if_empty(self, command->target, err));
     TRY(switch_table(self, command->target, false, err));
     overlay_forget(self, command->target);
     return change_table(self, "DeleteTable", command->target, err);
@@ -200,6 +229,10 @@ static cfs_status run(cluster *self, const cfs_command *command, cfs_error *err)
     case CFS_ALTER_NAMESPACE:
         return change_namespace(self, command, err);
     case CFS_DROP_NAMESPACE:
+        if (strcmp(command->target, DEFAULT_NAMESPACE) == 0)
+            return fail(err, CFS_REFUSED,
+                        "the namespace " DEFAULT_NAMESPACE
+                        " always exists; remove its tables instead");
         WIRE_SET_BYTES(&space, name, bytes_of(command->target));
         return master_change(self, "DeleteNamespace", &space, err);
     case CFS_CREATE_TABLE:
@@ -241,6 +274,12 @@ static cfs_status run(cluster *self, const cfs_command *command, cfs_error *err)
 cfs_status cluster_admin(backend *base, const cfs_command *command, cfs_error *err)
 {
     cluster *self = (cluster *)base;
+    cfs_verb verb = command->verb;
+    if (verb != CFS_FLUSH && verb != CFS_MOVE)
+        TRY(catalog_check_changeable(command->target,
+                                     verb == CFS_CREATE_NAMESPACE || verb == CFS_ALTER_NAMESPACE ||
+                                         verb == CFS_DROP_NAMESPACE,
+                                     err));
     cfs_status status = run(self, command, err);
     catalog_forget(self, command->target);
     region_map_forget(self, command->target);

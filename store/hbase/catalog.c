@@ -33,6 +33,14 @@ static cfs_status no_table(const char *table, cfs_error *err)
                       "there is no table '%s'", SHOWN(bytes_of(table)));
 }
 
+cfs_status catalog_check_changeable(const char *name, bool is_namespace, cfs_error *err)
+{
+    if (name && bytes_equal(is_namespace ? bytes_of(name) : names_split_table(name).space,
+                            BYTES(SYSTEM_NAMESPACE)))
+        return fail(err, CFS_READ_ONLY, "%s can only be read", name);
+    return CFS_OK;
+}
+
 static cfs_status ask_names(cluster *self, const char *space, call *question, cfs_buffer *found,
                             cfs_error *err)
 {

@@ -5,6 +5,9 @@
 
 #include "store/hbase/link.h"
 
+/* Refuses a table in HBase's own namespace, or that namespace. `name` may be NULL. */
+cfs_status catalog_check_changeable(const char *name, bool is_namespace, cfs_error *err);
+
 cfs_status catalog_list(backend *base, const char *space, cfs_buffer *names, cfs_error *err);
 cfs_status catalog_describe(backend *base, const char *table, cfs_schema **out, cfs_error *err);
 cfs_status catalog_describe_namespace(backend *base, const char *space, cfs_buffer *properties,

@@ -29,6 +29,7 @@ typedef struct {
     uint64_t schema_changes;
     cfs_buffer loose;                  /* overlay.c */
     int64_t written_us[RECENT_WRITES]; /* batch.c: by a hash of the row. */
+    uint64_t saved[RECENT_WRITES];     /* translate.c: a value's hash, by that of its cell. */
 } cluster;
 
 #define refuse_on_cluster(what, instead, err) fail(err, CFS_REFUSED, what " on a cluster; " instead)

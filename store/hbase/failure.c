@@ -61,6 +61,11 @@ cfs_status failure_of(cfs_bytes class_name, cfs_bytes text, trouble *out, cfs_er
     bytes_cut(&text, '\n', &line);
     if (bytes_start_with(line, class_name))
         line = text_trim(bytes_from(line, MIN(class_name.len + 1, line.len)));
+    /* A server wraps what it did not expect in a plain IOException. */
+    cfs_bytes mistake = BYTES("Caused by: java.lang.IllegalArgumentException");
+    if (bytes_equal(name, BYTES("IOException")) && text.len &&
+        memmem(text.ptr, text.len, mistake.ptr, mistake.len))
+        name = after_last_dot(mistake);
     size_t known = 0;
     while (known < COUNT_OF(lasting) && !bytes_equal(name, bytes_of(lasting[known].name)))
         known++;

@@ -24,6 +24,7 @@ static cfs_status prepare_table(cluster *self, const cfs_mutation *mutations, si
                                 arena *memory, cfs_schema **out, cfs_error *err)
 {
     const char *table = mutations->table;
+    TRY(catalog_check_changeable(table, false, err));
     for (bool is_fresh = false;; is_fresh = true) {
         TRY(catalog_describe(&self->base, table, out, err));
         TRY((*out)->snapshot.table[0] ? backend_is_snapshot(table, err)

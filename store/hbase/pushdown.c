@@ -34,14 +34,24 @@ static void choose_columns(const cfs_query *query, arena *memory, pushdown *out)
     out->asked.columns = arena_take(memory, &columns);
 }
 
+/* A server would count rows in its own region alone, show the filter the tested columns, and take
+ * a Get as going forwards. It sets no bound on a regular expression, which can hold it for ever. */
+static bool can_send_filter(const cfs_query *query)
+{
+    const cfs_buffer *nodes = &query->filter->nodes;
+    for (size_t i = 0; i < BUFFER_COUNT(nodes, filter_node *); i++) {
+        const filter_node *node = BUFFER_ITEMS(nodes, filter_node *)[i];
+        if (node->has_comparator && node->test.kind == COMPARE_REGEX)
+            return false;
+    }
+    return !query->predicate_count && !(query->reverse && query->row.len) &&
+           !filter_has(query->filter, FILTERS_IN_ORDER | FILTERS_UNWRITTEN);
+}
+
 cfs_status pushdown_plan(const cfs_query *query, const query_plan *plan, arena *memory,
                          pushdown *out, cfs_error *err)
 {
-    /* A server would count rows in its own region alone, and show the filter the tested columns. */
-    *out = (pushdown){
-        *query, .filters_here = query->filter &&
-                                (query->predicate_count ||
-                                 filter_has(query->filter, FILTERS_IN_ORDER | FILTERS_UNWRITTEN))};
+    *out = (pushdown){*query, .filters_here = query->filter && !can_send_filter(query)};
     choose_columns(query, memory, out);
     if (out->filters_here)
         out->asked.max_versions = CFS_UNLIMITED;

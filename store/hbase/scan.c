@@ -176,7 +176,9 @@ static cfs_status enter_row(scan *self, cfs_error *err)
 {
     if (self->filter.ended || (self->query.row_limit && self->rows_shown == self->query.row_limit))
         return CFS_END;
-    if (self->rows_met % 4096 == 4095)
+    /* A row that is judged here can take long. */
+    bool judges = self->pushed.filters_here || self->query.predicate_count;
+    if ((self->rows_met + 1) % (judges ? 16 : 4096) == 0)
         TRY(delay_check(err));
     TRY(gather_row(self, err));
     self->rows_met++;

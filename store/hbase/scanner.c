@@ -33,6 +33,8 @@ static Wire__ScanRequest make_request(const scanner *self)
     Wire__ScanRequest request = WIRE__SCAN_REQUEST__INIT;
     WIRE_SET(&request, result_count,
              (uint32_t)MIN(self->rows_left, self->batches ? INT32_MAX : FIRST_ROWS));
+    /* Without partial rows HBase sends no heartbeats, and a long search would time out. */
+    WIRE_SET(&request, takes_partials, true);
     WIRE_SET(&request, takes_heartbeats, true);
     if (self->is_open) {
         WIRE_SET(&request, scanner, self->id);
@@ -64,11 +66,15 @@ static cfs_status send_opening(scanner *self, const region_map *map, cfs_error *
 
     Wire__RegionName name = region_specify(holder);
     Wire__ScanRequest request = make_request(self);
-    WIRE_SET_BYTES(&self->scan, start, edge);
-    WIRE_SET_BYTES(&self->scan, stop, reverse ? rows.start : rows.stop);
+    cfs_bytes stop = reverse ? rows.start : rows.stop;
+    /* HBase refuses a bound that is longer than a key. Cut short, it is the last key below it. */
+    WIRE_SET_BYTES(&self->scan, start, bytes_first(edge, CFS_MAX_KEY));
+    WIRE_SET_BYTES(&self->scan, stop, bytes_first(stop, CFS_MAX_KEY));
     WIRE_SET(&self->scan, includes_start,
-             edge.len == 0 || (!reverse && !(self->has_edge && self->edge_is_read)));
-    WIRE_SET(&self->scan, includes_stop, reverse);
+             edge.len > CFS_MAX_KEY
+                 ? reverse
+                 : edge.len == 0 || (!reverse && !(self->has_edge && self->edge_is_read)));
+    WIRE_SET(&self->scan, includes_stop, stop.len > CFS_MAX_KEY ? !reverse : reverse);
     request.region = &name;
     request.scan = &self->scan;
     self->server = holder->server;
@@ -88,6 +94,7 @@ static cfs_status try_fetch(scanner *self, patience *tries, cfs_error *err)
     if (!self->is_open) {
         region_map *map;
         self->link.trouble = TROUBLE_LASTS;
+        self->begun.len = 0; /* That row is read again from its start. */
         TRY(region_map_get(self->owner, self->table, tries, &map, err));
         cfs_status status =
             self->row.len ? send_get(self, &map->regions[region_map_find(map, self->row)], err)
@@ -126,16 +133,18 @@ static cfs_status fetch(scanner *self, cfs_error *err)
     return CFS_OK;
 }
 
-static cfs_status take_row(scanner *self, cfs_error *err)
+static cfs_status take_result(scanner *self, bool *is_partial, cfs_error *err)
 {
     const Wire__ScanReply *batch = self->row.len ? NULL : self->link.reply;
     size_t index = self->results_taken++;
-    const Wire__Result *result = !batch ? ((const Wire__RowReply *)self->link.reply)->result
+    const Wire__Result *result = self->row.len ? ((const Wire__RowReply *)self->link.reply)->result
                                  : index < batch->n_results ? batch->results[index]
                                                             : NULL;
     size_t in_block = result                                  ? result->cells_in_block
                       : batch && index < batch->n_cell_counts ? batch->cell_counts[index]
                                                               : 0;
+    *is_partial = batch && (result ? result->is_partial
+                                   : index < batch->n_are_partial && batch->are_partial[index]);
     self->cells.len = 0;
     for (size_t i = 0; i < in_block; i++) {
         cfs_cell cell = {0};
@@ -149,12 +158,50 @@ static cfs_status take_row(scanner *self, cfs_error *err)
                     {wire_bytes(own->row), wire_bytes(own->family), wire_bytes(own->qualifier),
                      wire_bytes(own->value), .timestamp = (int64_t)own->timestamp});
     }
-    if (self->cells.len) {
-        buffer_set(&self->edge, BUFFER_ITEMS(&self->cells, cfs_cell)->row);
-        self->has_edge = self->edge_is_read = true;
-        self->rows_left--;
+    return buffer_status(&self->cells, err);
+}
+
+static cfs_status keep_piece(scanner *self, cfs_error *err)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(&self->cells, cfs_cell); i++) {
+        cfs_cell cell = BUFFER_ITEMS(&self->cells, cfs_cell)[i];
+        cell.row = self->begun.len ? BUFFER_ITEMS(&self->begun, cfs_cell)->row
+                                   : arena_copy(&self->copies, cell.row);
+        cell.family = arena_copy(&self->copies, cell.family);
+        cell.qualifier = arena_copy(&self->copies, cell.qualifier);
+        cell.value = arena_copy(&self->copies, cell.value);
+        BUFFER_PUSH(&self->begun, cfs_cell, cell);
     }
-    return self->edge.failed ? fail_no_memory(err) : buffer_status(&self->cells, err);
+    self->cells.len = 0;
+    return self->copies.failed ? fail_no_memory(err) : buffer_status(&self->begun, err);
+}
+
+static void end_begun_row(scanner *self)
+{
+    cfs_buffer spare = self->cells;
+    self->cells = self->begun;
+    self->begun = spare;
+    self->begun.len = 0;
+}
+
+/* Leaves `cells` empty unless a row is whole. One that is flagged as partial may have no more. */
+static cfs_status take_row(scanner *self, cfs_error *err)
+{
+    cfs_bytes unread = self->link.cells;
+    bool is_partial;
+    TRY(take_result(self, &is_partial, err));
+    if (self->begun.len && self->cells.len &&
+        !bytes_equal(BUFFER_ITEMS(&self->begun, cfs_cell)->row,
+                     BUFFER_ITEMS(&self->cells, cfs_cell)->row)) {
+        self->link.cells = unread;
+        self->results_taken--;
+        end_begun_row(self);
+    } else if (is_partial || self->begun.len) {
+        TRY(keep_piece(self, err));
+        if (!is_partial)
+            end_begun_row(self);
+    }
+    return CFS_OK;
 }
 
 /* A region that has split since the map was read would have refused the scan, so its end holds. */
@@ -169,24 +216,37 @@ static void leave_region(scanner *self)
     buffer_set(&self->edge, end);
 }
 
+static cfs_status advance(scanner *self, cfs_error *err)
+{
+    if (self->results_taken < self->result_count)
+        return take_row(self, err);
+    if (self->leaves_region && self->begun.len) {
+        end_begun_row(self);
+        return CFS_OK;
+    }
+    if (self->leaves_region)
+        leave_region(self);
+    if (self->row.len ? self->has_batch : self->ranges_done == self->range_count)
+        return CFS_END;
+    if (self->row.len || current_range(self).stop.len == 0 ||
+        !bytes_equal(current_range(self).start, current_range(self).stop))
+        return fetch(self, err);
+    self->ranges_done++;
+    return CFS_OK;
+}
+
 cfs_status scanner_next(scanner *self, cfs_error *err)
 {
-    do {
-        while (self->results_taken == self->result_count && self->rows_left) {
-            if (self->leaves_region)
-                leave_region(self);
-            if (self->row.len ? self->has_batch : self->ranges_done == self->range_count)
-                return CFS_END;
-            if (!self->row.len &&
-                bytes_equal(current_range(self).start, current_range(self).stop) &&
-                current_range(self).stop.len)
-                self->ranges_done++;
-            else
-                TRY(fetch(self, err));
-        }
-        TRY(self->rows_left ? take_row(self, err) : CFS_END);
-    } while (self->cells.len == 0);
-    return CFS_OK;
+    if (self->rows_left == 0)
+        return CFS_END;
+    if (self->begun.len == 0)
+        arena_free(&self->copies);
+    for (self->cells.len = 0; self->cells.len == 0;)
+        TRY(advance(self, err));
+    buffer_set(&self->edge, BUFFER_ITEMS(&self->cells, cfs_cell)->row);
+    self->has_edge = self->edge_is_read = true;
+    self->rows_left--;
+    return buffer_status(&self->edge, err);
 }
 
 void scanner_free(scanner *self)
@@ -205,5 +265,7 @@ void scanner_free(scanner *self)
     cfs_buffer_free(&self->edge);
     cfs_buffer_free(&self->region_end);
     cfs_buffer_free(&self->cells);
+    cfs_buffer_free(&self->begun);
+    arena_free(&self->copies);
     arena_free(&self->memory);
 }

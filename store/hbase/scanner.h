@@ -24,6 +24,8 @@ typedef struct {
     call link;
     size_t results_taken, result_count;
 
+    cfs_buffer begun; /* Of cfs_cell, in `copies`: a row that may go on in the next result. */
+    arena copies;
     cfs_buffer cells; /* Of cfs_cell: the row, until the next call. */
 } scanner;
 

@@ -1,6 +1,9 @@
 #include "store/hbase/translate.h"
 
+#include <inttypes.h>
+
 #include "store/base/env.h"
+#include "store/base/hash.h"
 #include "store/hbase/overlay.h"
 #include "store/model/value.h"
 #include "store/wire/cell_block.h"
@@ -21,7 +24,7 @@ typedef struct {
 
 static bool builds_on_old(const cfs_op *op)
 {
-    return op->kind > CFS_PUT && op->kind < CFS_DELETE_VERSION;
+    return (op->kind > CFS_PUT || op->refreshes) && op->kind < CFS_DELETE_VERSION;
 }
 
 static bool covers(const cfs_op *delete, cfs_bytes family, cfs_bytes qualifier)
@@ -96,9 +99,13 @@ static cfs_status test(const translator *self, const cfs_condition *condition, c
                  : condition->kind == CFS_IF_PRESENT
                      ? exists
                      : !exists || (condition->kind == CFS_IF_EMPTY && old->value.len == 0);
-    return holds ? CFS_OK
-                 : fail(err, CFS_UNMET, "the condition on %s:%s does not hold",
-                        SHOWN(condition->family), SHOWN(condition->qualifier));
+    if (holds)
+        return CFS_OK;
+    if (!exists)
+        return fail(err, CFS_UNMET, "nothing was changed, as the condition failed: %s:%s is absent",
+                    SHOWN(condition->family), SHOWN(condition->qualifier));
+    return fail(err, CFS_UNMET, "nothing was changed, as the condition failed: %s:%s is '%s'",
+                SHOWN(condition->family), SHOWN(condition->qualifier), SHOWN(old->value));
 }
 
 /* As the ops before this one have left it; or NULL. */
@@ -127,16 +134,32 @@ static cfs_status build_on(translator *self, cfs_op *op, const cfs_cell *old, bo
             buffer_set(op->joined, buffer_bytes(&value));
     } else {
         int64_t number = 0;
-        bool is_text = lines && !op->binary_counter;
+        bool is_text = self->schema->table.open && !op->binary_counter;
         if (old)
             TRY(value_read_counter(was, op->binary_counter, &number, &is_text, err));
         if (__builtin_add_overflow(number, op->amount, &op->total))
-            return fail(err, CFS_INVALID, "the counter would overflow");
+            return fail(err, CFS_INVALID,
+                        "%" PRId64 " + %" PRId64
+                        " does not fit a 64-bit counter; set it lower first",
+                        number, op->amount);
         value_write_counter(op->total, is_text, &value);
         made->tags.newline = is_text && (old ? was.newline : lines);
     }
     made->value = arena_take_bytes(self->memory, &value);
     return CFS_OK;
+}
+
+/* A server does not say what timestamp it gave, so a save that is flushed again knows its earlier
+ * version by the value. Notes the new one, and says whether `old`, which may be NULL, was ours. */
+static bool note_save(cluster *owner, const cfs_cell *made, const cfs_cell *old)
+{
+    uint64_t cell = hash_bytes(made->qualifier, hash_bytes(made->family, hash_bytes(made->row, 0))),
+             before = old ? hash_bytes(old->value, cell) : 0, after = hash_bytes(made->value, cell);
+    pthread_mutex_lock(&owner->lock);
+    bool was_ours = old && owner->saved[cell % RECENT_WRITES] == before;
+    owner->saved[cell % RECENT_WRITES] = after;
+    pthread_mutex_unlock(&owner->lock);
+    return was_ours;
 }
 
 static cfs_status add_put(translator *self, cfs_op *op, cfs_error *err)
@@ -170,6 +193,8 @@ static cfs_status add_put(translator *self, cfs_op *op, cfs_error *err)
     }
     if (made.value.len + made.row.len + made.qualifier.len > MAX_CELL_BYTES - CELL_OVERHEAD_BYTES)
         return refuse_large_cell(err);
+    if (self->change->op_count == 1 && note_save(self->owner, &made, old) && old && op->refreshes)
+        made.timestamp = old->timestamp;
     op->written_at = made.timestamp == SERVER_TIME ? env_system.now_ms() : made.timestamp;
     cfs_cell *same = self->change->op_count <= FEW_OPS || builds_on_old(op)
                          ? find_in(&self->puts, op->family, op->qualifier)

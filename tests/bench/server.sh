@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Times HBase's Java client (Load.java) against `cellfs serve` and against HBase 2.6.4.
+# Times HBase's Java client (Load.java) against `cellfs serve` and against HBase 2.6.4. Then
+# times cellfs as that HBase's client, beside the Java client.
 #
 #   server.sh BUILD [ROWS [SECONDS [THREADS]]]
 #
@@ -57,3 +58,24 @@ paste -d ' ' "$work"/{cellfs,hbase}.txt | tr '=' ' ' | awk '
         printf "%s ops/s: cellfs=%s hbase=%s ratio=%s server_us/op: cellfs=%s hbase=%s ratio=%s\n",
             $1, $3, $8, ratio($3, $8), $5, $10, ratio($10, $5)
     }'
+
+# beside NAME JAVA_NAME COMMAND...: the Java client's figures leave out its start, and ours do not.
+beside() {
+    local start=$EPOCHREALTIME
+    "${@:3}" >"$work/printed"
+    awk -F '[ =]' -v name="$1" -v java="$2" -v rows="${sizes[0]}" -v start="$start" -v end="$EPOCHREALTIME" '
+        $1 == java {
+            ours = rows / (end - start)
+            printf "cluster %s rows/s: cellfs=%.0f java=%s ratio=%.2f\n", name, ours, $3, ours / $3
+        }' "$work/hbase.txt"
+}
+
+# The rows are those that Load.java left. Our scan also writes them to a file, as CSV.
+cluster=hbase://$address
+"$build/cellfs" shell "$cluster" -n <<<"deleteall 'load', 'counter'; flush 'load'; create 'copy', 'f'" >/dev/null
+"$build/cellfs" export "$cluster" load >"$work/rows.csv"
+beside count count "$build/cellfs" sql "$cluster" 'SELECT count(*) FROM "load"'
+[[ $(tail -n 1 "$work/printed") == "${sizes[0]}" ]]
+beside scan scan-all "$build/cellfs" export "$cluster" load
+TMPDIR=$work beside import load "$build/cellfs" import "$cluster" copy "$work/rows.csv"
+"$build/cellfs" export "$cluster" copy | cmp - "$work/rows.csv"

@@ -117,6 +117,14 @@ for i in range(300):
     assert_absent copy
 }
 
+@test "HBase's own tables can only be read" {
+    assert_refused 'can only be read' hbase_shell "put 'hbase:meta', 'r', 'info:q', 1"
+    assert_refused 'can only be read' hbase_shell "deleteall 'hbase:meta', 'r'"
+    assert_refused 'can only be read' hbase_shell "alter 'hbase:meta', NAME => 'info', VERSIONS => 9"
+    assert_refused 'can only be read' hbase_shell "alter_namespace 'hbase', METHOD => 'set', 'a' => 'b'"
+    assert_contains "$(hbase_shell "scan 'hbase:meta'")" info:regioninfo
+}
+
 @test "status shows each region's server, and move and balancer act" {
     put ada f:a x
     move_first_region

@@ -64,6 +64,38 @@ await_writes() {
     wait_until hbase_shell "count 'u'"
 }
 
+@test "rows that span several replies arrive whole, also if one is lost" {
+    local row column
+    start_proxy
+    given_table
+    for row in a b c; do
+        for column in 1 2 3 4 5 6 7; do
+            printf '%s\tf:%s\t1\t%s\n' "$row" "$column" "$(repeat "$column" 900000)"
+        done
+    done >cells
+    cat cells >"$T/.put"
+    cmp cells "$T/.cells"
+    cmp <(sort -s -r -k 1,1 cells) "$T/.reverse/.cells"
+    cmp <(head -n 14 cells) "$T/.limit/2/.cells"
+
+    touch spare.Scan lose.Scan
+    cmp cells "$T/.cells"
+    assert_absent lose.Scan
+}
+
+@test "rmdir keeps a table that gains a row while it is being dropped" {
+    start_proxy
+    given_table
+    touch hold.ModifyTable
+    not rmdir "$T" 3>&- &
+    wait_until grep -qx ModifyTable calls
+    STORE=hbase://$CELLFS_CLUSTER hbase_shell "put 't', 'late', 'f:a', 'x'"
+    rm hold.ModifyTable
+    wait $!
+    put later f:a y
+    assert_lines "$T/.keys" late later
+}
+
 @test "Ctrl-C frees a call on a stopped server" {
     given_table
     put r f:a x

@@ -4,7 +4,11 @@
     stand_in.py proxy MASTER_PORT PORT...       passes calls on to a test cluster
 
 The proxy gives its own ports in place of the cluster's, and adds each call's method to the file
-`calls`. If the file `lose.METHOD` exists, it removes it, and hangs up in place of that reply.
+`calls`. Other files steer it:
+
+    hold.METHOD    such calls wait until it is gone
+    lose.METHOD    it is removed, and the proxy hangs up in place of one reply
+    spare.METHOD   it is removed, and one reply is let through first
 """
 
 import contextlib
@@ -13,6 +17,7 @@ import socket
 import struct
 import sys
 import threading
+import time
 
 sys.path.insert(0, os.path.join(os.path.dirname(__file__), "..", "clients"))
 from wire import PREAMBLE, decode, delimited, encode, frame, read_varint, receive
@@ -52,6 +57,12 @@ def disguise(reply, ports):
     return reply
 
 
+def take(path):
+    with contextlib.suppress(FileNotFoundError):
+        os.remove(path)
+        return True
+
+
 def relay(client, port, ports):
     with socket.create_connection(("127.0.0.1", port)) as server:
         server.sendall(receive(client, len(PREAMBLE)) + frame(read_frame(client)))
@@ -61,10 +72,12 @@ def relay(client, port, ports):
             method = decode(request[at : at + size])[3][0].decode()
             with open("calls", "a") as calls:
                 calls.write(method + "\n")
+            while os.path.exists(f"hold.{method}"):
+                time.sleep(0.01)
             server.sendall(frame(request))
             reply = read_frame(server)
-            with contextlib.suppress(FileNotFoundError):
-                return os.remove(f"lose.{method}")
+            if not take(f"spare.{method}") and take(f"lose.{method}"):
+                return
             client.sendall(frame(disguise(reply, ports)))
 
 

@@ -113,6 +113,10 @@ has_ended() {
 
 # daemon_pid DIR: fails unless a daemon is serving that mount.
 daemon_pid() {
+    if [[ ${CELLFS_CLUSTER:-} ]]; then # There `status` has a daemon of its own.
+        pgrep -f -- "^$CELLFS mount $STORE $1( |\$)"
+        return
+    fi
     timeout 60 "$CELLFS" status "$1" --json | jq -e 'select(.mounted_at) | .pid'
 }
 

@@ -57,6 +57,20 @@ static cfs_status switch_table(cluster *self, const char *table, bool enabled, c
                  : change_table(self, enabled ? "EnableTable" : "DisableTable", table, err);
 }
 
+/* The master takes them as they come: out of order, they would make regions that overlap. */
+static void write_splits(const cfs_command *command, arena *memory, Wire__CreateRequest *out)
+{
+    cfs_bytes *keys = arena_array(memory, command->key_count, sizeof *keys);
+    out->splits = arena_array(memory, command->key_count, sizeof *out->splits);
+    if (!keys || !out->splits || command->key_count == 0)
+        return;
+    memcpy(keys, command->keys, command->key_count * sizeof *keys);
+    qsort(keys, command->key_count, sizeof *keys, order_bytes);
+    for (size_t i = 0; i < command->key_count; i++)
+        if (keys[i].len && (i == 0 || !bytes_equal(keys[i], keys[i - 1])))
+            out->splits[out->n_splits++] = wire_data(keys[i]);
+}
+
 static cfs_status create_table(cluster *self, const cfs_command *command, cfs_error *err)
 {
     arena memory = {0};
@@ -66,9 +80,7 @@ static cfs_status create_table(cluster *self, const cfs_command *command, cfs_er
     TRY(names_check_table(names_split_table(command->target), err));
     wire_set_table_name(schema.name = &name, command->target);
     request.schema = &schema;
-    request.splits = arena_array(&memory, command->key_count, sizeof *request.splits);
-    for (; request.splits && request.n_splits < command->key_count; request.n_splits++)
-        request.splits[request.n_splits] = wire_data(command->keys[request.n_splits]);
+    write_splits(command, &memory, &request);
     cfs_status status = descriptor_edit(&schema, command, &memory, err);
     if (status == CFS_OK)
         status = master_change(self, "CreateTable", &request, err);
@@ -229,10 +241,6 @@ static cfs_status run(cluster *self, const cfs_command *command, cfs_error *err)
     case CFS_ALTER_NAMESPACE:
         return change_namespace(self, command, err);
     case CFS_DROP_NAMESPACE:
-        if (strcmp(command->target, DEFAULT_NAMESPACE) == 0)
-            return fail(err, CFS_REFUSED,
-                        "the namespace " DEFAULT_NAMESPACE
-                        " always exists; remove its tables instead");
         WIRE_SET_BYTES(&space, name, bytes_of(command->target));
         return master_change(self, "DeleteNamespace", &space, err);
     case CFS_CREATE_TABLE:
@@ -275,6 +283,10 @@ cfs_status cluster_admin(backend *base, const cfs_command *command, cfs_error *e
 {
     cluster *self = (cluster *)base;
     cfs_verb verb = command->verb;
+    if ((verb == CFS_DROP_NAMESPACE || verb == CFS_RENAME_NAMESPACE) &&
+        strcmp(command->target, DEFAULT_NAMESPACE) == 0)
+        return fail(err, CFS_REFUSED,
+                    "the namespace " DEFAULT_NAMESPACE " always exists; remove its tables instead");
     if (verb != CFS_FLUSH && verb != CFS_MOVE)
         TRY(catalog_check_changeable(command->target,
                                      verb == CFS_CREATE_NAMESPACE || verb == CFS_ALTER_NAMESPACE ||

@@ -125,6 +125,18 @@ for i in range(300):
     assert_contains "$(hbase_shell "scan 'hbase:meta'")" info:regioninfo
 }
 
+@test "split keys are given in any order" {
+    hbase_shell "create 'u', 'f', SPLITS => ['m', 'c', 'x']"
+    assert_equal "$(hbase_shell "get_splits 'u'" | tail -n 1)" '=> ["c", "m", "x"]'
+}
+
+@test "a save that is flushed twice is one version, and leaves another client's alone" {
+    { echo a && /bin/echo b && echo c; } >"$R/f:a"
+    assert_history "$R/f:a" $'a\nb\nc'
+    { /bin/echo a && hbase_shell "put 't', 'r', 'f:b', 'theirs'" >/dev/null && echo b; } >"$R/f:b"
+    assert_history "$R/f:b" a theirs $'a\nb'
+}
+
 @test "status shows each region's server, and move and balancer act" {
     put ada f:a x
     move_first_region

@@ -144,7 +144,8 @@ static cfs_status run_on(cluster *self, const region_map *map, size_t index,
                         "no region but the first starts at that key; .regions lists them");
         return merge(self, target, err);
     case CFS_MOVE:
-        return move(self, target, command->argument, err);
+        return move(self, target,
+                    command->argument && command->argument[0] ? command->argument : NULL, err);
     default:
         return tidy(self, target, command->verb, err);
     }

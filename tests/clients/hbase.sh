@@ -5,7 +5,7 @@
 #                               Prints the master's HOST:PORT once it answers.
 #                               Data, logs and *.pid files are in DIR.
 #                               $HBASE_OPTS holds more options for their JVMs.
-#   hbase.sh revive DIR NAME    starts server or server2 again, on its old port, if it has ended
+#   hbase.sh revive DIR NAME    starts server or server2, on its own port, unless it is running
 #   hbase.sh stop DIR
 #   hbase.sh java ARGUMENT...   java, with HBase's client and $CLASSPATH on the class path
 #   hbase.sh classpath
@@ -66,6 +66,7 @@ launch() {
 }
 
 is_running() {
+    [[ -e $dir/$1.pid ]] || return
     grep -qsF "$dir" "/proc/$(<"$dir/$1.pid")/cmdline"
 }
 

@@ -137,14 +137,22 @@ for i in range(300):
     assert_history "$R/f:b" a theirs $'a\nb'
 }
 
-@test "status shows each region's server, and move and balancer act" {
+@test "status shows each region's server, and move changes it" {
     put ada f:a x
     move_first_region
     run -0 cellfs status "$STORE"
     assert_contains "$output" SERVER "localhost:$(<"$CELLFS_CLUSTER_DIR/$(first_holder).port")"
     assert_bytes "$T/ada/f:a" 'x\n'
     assert_refused 'no live server' hbase_shell "move '$(first_region)', 'localhost:1'"
-    wait_until hbase_shell balancer
+    local holder
+    holder=$(servers_of_regions)
+    hbase_shell "move '$(first_region)'"
+    wait_until not is_held_by "$holder"
+}
+
+@test "balancer runs" {
+    run -0 hbase_shell balancer
+    assert_line 'Balancer ran'
 }
 
 @test "a region server names the cluster too" {

@@ -37,10 +37,9 @@ await_writes() {
     assert_named 'give the RPC port'
     stand_in silent
     assert_refused 'does not answer within 5 seconds' timeout 8 "$CELLFS" status "$STORE"
-    STORE=hbase://localhost:$(sed -n 's/^clientPort=//p' "$CELLFS_CLUSTER_DIR/zoo.cfg")
-    assert_named 'not that of ZooKeeper'
-    STORE=hbase://localhost
-    assert_named 'no HOST:PORT'
+    STORE=hbase://localhost:$(sed -n 's/^clientPort=//p' "$CELLFS_CLUSTER_DIR/zoo.cfg") \
+        assert_named 'not that of ZooKeeper'
+    STORE=hbase://localhost assert_named 'no HOST:PORT'
 }
 
 @test "after a lost reply a put is sent again, and an increment says that it is not known" {

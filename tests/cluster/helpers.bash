@@ -1,12 +1,18 @@
 # shellcheck shell=bash
-# Shared by the suites that run.sh runs, on top of the mount's helpers. They need a cluster of two
-# region servers from hbase.sh: CELLFS_CLUSTER is its master, and CELLFS_CLUSTER_DIR its directory.
+# Shared by the suites that run.sh runs, on top of the mount's helpers. They need a cluster
+# from hbase.sh: CELLFS_CLUSTER is its master, and CELLFS_CLUSTER_DIR its directory.
 
 # shellcheck source=tests/mount/helpers.bash
 source "$BATS_TEST_DIRNAME/../mount/helpers.bash"
 
 HBASE=$BATS_TEST_DIRNAME/../clients/hbase.sh
 : "${CELLFS_CLUSTER:?run these with tests/cluster/run.sh}" "${CELLFS_CLUSTER_DIR:?}"
+
+setup_file() {
+    "$HBASE" revive "$CELLFS_CLUSTER_DIR" server2
+    wait_until grep -q "Registering regionserver=localhost,$(<"$CELLFS_CLUSTER_DIR/server2.port")," \
+        "$CELLFS_CLUSTER_DIR/master.log"
+}
 
 eval "mount_$(declare -f teardown)"
 

@@ -11,7 +11,8 @@ fi
 CELLFS=$(realpath "$1")
 cd "$(dirname "$0")/.."
 
-# The tour is first, since it needs a cluster that nothing has used. A server dies in the last.
+# The tour is first, since it needs an unused cluster of one region server. helpers.bash then adds
+# the second. One of them dies in the last suite.
 suites=(clients/hbase.bats cluster/basics.bats)
 if [[ ${2:-} ]]; then
     suites+=(mount/{tree,values,names,saves,loose,row_controls,table_controls,queries,results,filters}.bats
@@ -23,6 +24,6 @@ CELLFS_CLUSTER_DIR=$(realpath "$(mktemp -d)")
 trap 'clients/hbase.sh stop "$CELLFS_CLUSTER_DIR"; rm -rf "$CELLFS_CLUSTER_DIR"' EXIT
 # A short run is over before the optimising compiler would pay.
 export HBASE_OPTS='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC'
-CELLFS_CLUSTER=$(clients/hbase.sh start "$CELLFS_CLUSTER_DIR" 2)
+CELLFS_CLUSTER=$(clients/hbase.sh start "$CELLFS_CLUSTER_DIR")
 export CELLFS CELLFS_CLUSTER CELLFS_CLUSTER_DIR
 bats --tap --timing "${suites[@]}"

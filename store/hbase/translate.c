@@ -9,7 +9,8 @@
 #include "store/wire/cell_block.h"
 #include "store/wire/filter.h"
 
-enum { CELL_OVERHEAD_BYTES = 256, FEW_OPS = 64 };
+/* A save is a put, and if it is a rename, a delete and a row marker too. */
+enum { CELL_OVERHEAD_BYTES = 256, FEW_OPS = 64, SAVE_OPS = 3 };
 
 #define SERVER_TIME INT64_MAX
 
@@ -193,7 +194,8 @@ static cfs_status add_put(translator *self, cfs_op *op, cfs_error *err)
     }
     if (made.value.len + made.row.len + made.qualifier.len > MAX_CELL_BYTES - CELL_OVERHEAD_BYTES)
         return refuse_large_cell(err);
-    if (self->change->op_count == 1 && note_save(self->owner, &made, old) && old && op->refreshes)
+    if (self->change->op_count <= SAVE_OPS && note_save(self->owner, &made, old) && old &&
+        op->refreshes)
         made.timestamp = old->timestamp;
     op->written_at = made.timestamp == SERVER_TIME ? env_system.now_ms() : made.timestamp;
     cfs_cell *same = self->change->op_count <= FEW_OPS || builds_on_old(op)

@@ -11,7 +11,7 @@ trap 'rm -rf "$results"' EXIT
 
 # Runs a command that speaks TAP. A crash counts as one more failure.
 run_suite() {
-    local log=$1 name=$2 status passed failed
+    local log=$1 name=$2 started=$SECONDS status passed failed
     shift 2
     timeout --kill-after=10 900 "$@" >"$log" 2>&1 </dev/null
     status=$?
@@ -24,13 +24,13 @@ run_suite() {
     if ((failed)); then
         printf 'FAIL %s\n%s\n' "$name" "$(grep -v '^ok ' "$log" | cut -c1-400 | tail -n 80)"
     else
-        echo "ok   $name ($passed)"
+        echo "ok   $name ($passed, $((SECONDS - started)) s)"
     fi
 }
 
-# Two at a time: most of a suite's time goes into waiting for the kernel or the disk.
+# Three at a time: most of a suite's time goes into waiting for the kernel or the disk.
 start_suite() {
-    while (($(jobs -pr | wc -l) >= 2)); do
+    while (($(jobs -pr | wc -l) >= 3)); do
         wait -n
     done
     run_suite "$@" &
@@ -53,8 +53,9 @@ start_suites() {
     done
 }
 
-# hbase.bats runs no cellfs, so once is enough.
-start_suites "$1" tests/unit/*_test.c tests/mount/*.bats tests/clients/*.bats
+# A cluster is slow to start, so there is one, which hbase.bats uses too.
+start_suite "$1/logs/cluster" "$1: cluster" tests/cluster/run.sh "$1/cellfs"
+start_suites "$1" tests/unit/*_test.c tests/mount/*.bats tests/clients/!(hbase).bats
 start_suites "$2" tests/unit/*_test.c tests/mount/*.bats tests/clients/!(hbase).bats
 start_suite "$1/logs/kill" "$1: kill" tests/soak/kill.py "$1/cellfs" 8
 start_suites "$3" tests/unit/threads_test.c tests/mount/{concurrency,regions,saves}.bats

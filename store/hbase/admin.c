@@ -273,7 +273,7 @@ static cfs_status run(cluster *self, const cfs_command *command, cfs_error *err)
     case CFS_DROP_INDEX:
         return refuse_on_cluster(
             "there are no indexes",
-            "design the row key for the query, or replicate the table to a local store", err);
+            "design the row key for the query, or copy the table to a local store", err);
     default:
         return cluster_admin_regions(self, command, err);
     }

@@ -70,8 +70,7 @@ static cfs_status check(backend *base, cfs_inspection *inspection, cfs_error *er
 
 static cfs_status copy(backend *base, const char *path, cfs_inspection *inspection, cfs_error *err)
 {
-    return refuse_on_cluster("there is no backup",
-                             "take a snapshot, or use `cellfs replicate --once`", err);
+    return refuse_on_cluster("there is no backup", "take a snapshot, or use `cellfs export`", err);
 }
 
 static cfs_status read_address(const char *text, address *out, cfs_error *err)

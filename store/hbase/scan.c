@@ -247,7 +247,7 @@ static cfs_status check_query(const cfs_query *query, const cfs_schema *schema, 
                                  "clone_snapshot makes a table of it", err);
     if (query->search.len)
         return refuse_on_cluster("there is no full-text search",
-                                 "use .where with ~, or replicate the table to a local store", err);
+                                 "use .where with ~, or copy the table to a local store", err);
     if (!schema->table.enabled)
         return backend_disabled(query->table, err);
     for (size_t i = 0; i < query->column_count + query->predicate_count; i++) {

@@ -60,8 +60,10 @@ launch() {
     local options
     read -ra options <<<"${HBASE_OPTS:-}"
     : >"$dir/$1.log"
-    setsid java "${java_flags[@]}" "${options[@]}" -Xmx4g -Dlog.level=INFO -cp "$dir:$jars/*" "${@:2}" \
-        >"$dir/$1.log" 2>&1 </dev/null 3>&- &
+    # It keeps none of the caller's descriptors: bats waits for whoever holds its pipes.
+    setsid python3 -I -S -c 'import os, sys; os.closerange(3, 1024); os.execvp("java", sys.argv[1:])' \
+        java "${java_flags[@]}" "${options[@]}" -Xmx4g -Dlog.level=INFO -cp "$dir:$jars/*" "${@:2}" \
+        >"$dir/$1.log" 2>&1 </dev/null &
     echo $! >"$dir/$1.pid"
 }
 

@@ -97,7 +97,8 @@ void codec_region(codec *self, cfs_region *region)
 void codec_command(codec *self, cfs_command *command)
 {
     CODEC_AT_MOST(self, command->verb, CFS_RESTORE_SNAPSHOT);
-    (command->verb == CFS_FLUSH ? codec_name : required_name)(self, &command->target);
+    bool needs_target = command->verb != CFS_FLUSH && command->verb != CFS_BALANCE;
+    (needs_target ? required_name : codec_name)(self, &command->target);
     const char *argument = command->argument ? command->argument : "";
     required_name(self, self->out ? &argument : &command->argument);
     CODEC_EACH (self, cfs_setting, command->settings, command->setting_count) {

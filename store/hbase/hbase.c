@@ -47,14 +47,29 @@ static void add_up(void *context, const cfs_region *next)
     total->bytes += next->bytes;
 }
 
+static cfs_status add_cluster_figures(cluster *self, cfs_buffer *lines, cfs_error *err)
+{
+    call question = CALL(self, MASTER_SERVICE, "GetClusterStatus", cluster_reply);
+    cfs_status status = master_ask(&question, &(Wire__Empty)WIRE__EMPTY__INIT, err);
+    const Wire__Cluster *all =
+        status == CFS_OK ? ((const Wire__ClusterReply *)question.reply)->cluster : NULL;
+    size_t regions = 0;
+    for (size_t i = 0; all && i < all->n_live; i++)
+        regions += all->live[i]->load ? all->live[i]->load->n_regions : 0;
+    if (all)
+        buffer_printf(lines,
+                      "master %s\nbackup_masters %zu\nservers %zu\ndead_servers %zu\nregions %zu\n",
+                      question.server.text, all->n_backups, all->n_live, all->n_dead, regions);
+    link_free(&question);
+    return status;
+}
+
 static cfs_status stats(backend *base, const char *table, cfs_buffer *lines, cfs_error *err)
 {
     cluster *self = (cluster *)base;
     cfs_region total = {0};
     if (!table) {
-        pthread_mutex_lock(&self->lock);
-        buffer_printf(lines, "master %s\n", self->master.text);
-        pthread_mutex_unlock(&self->lock);
+        TRY(add_cluster_figures(self, lines, err));
     } else if (table[0] != '.') {
         TRY(cluster_regions(base, table, add_up, &total, err));
         buffer_printf(lines, "regions %" PRIu64 "\nfiles %" PRIu64 "\nfile_bytes %" PRIu64 "\n",

@@ -150,8 +150,9 @@ for i in range(300):
     wait_until not is_held_by "$holder"
 }
 
-@test "balancer runs" {
-    run -0 hbase_shell balancer
+@test "balancer runs, and the shell's status counts the servers" {
+    run -0 hbase_shell balancer status
+    assert_line --partial '1 active master, 0 backup masters, 2 servers, 0 dead'
     assert_line 'Balancer ran'
 }
 

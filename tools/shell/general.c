@@ -1,5 +1,6 @@
 /* The commands that tell about the store and the shell. */
 #include <grp.h>
+#include <inttypes.h>
 #include <pwd.h>
 #include <unistd.h>
 
@@ -8,12 +9,14 @@
 #include "store/wire/meta.h"
 #include "tools/shell/call.h"
 
-static cfs_bytes find_figure(cfs_bytes lines, const char *name)
+static int64_t find_figure(cfs_bytes lines, const char *name, int64_t if_absent)
 {
+    int64_t number;
     for (cfs_bytes line, first; bytes_cut(&lines, '\n', &line);)
-        if (bytes_cut(&line, ' ', &first) && bytes_equal(first, bytes_of(name)))
-            return line;
-    return BYTES("0");
+        if (bytes_cut(&line, ' ', &first) && bytes_equal(first, bytes_of(name)) &&
+            text_to_integer(line, &number))
+            return number;
+    return if_absent;
 }
 
 cfs_status run_status(call *self, cfs_error *err)
@@ -26,18 +29,22 @@ cfs_status run_status(call *self, cfs_error *err)
                     "there is no status '%s'; use 'summary', 'simple' or 'detailed'",
                     SHOWN(bytes_of(depth)));
     cfs_status status = cfs_stats(self->store, NULL, &lines, err);
-    cfs_bytes figures = arena_take_bytes(&self->memory, &lines),
-              regions = find_figure(figures, "regions");
+    cfs_bytes figures = arena_take_bytes(&self->memory, &lines);
     TRY(status);
+    int64_t regions = find_figure(figures, "regions", 0),
+            servers = find_figure(figures, "servers", 1),
+            dead = find_figure(figures, "dead_servers", 0),
+            backups = find_figure(figures, "backup_masters", 0);
     if (!depth || strcmp(depth, "summary") == 0) {
-        output_line("1 active master, 0 backup masters, 1 servers, 0 dead, %.*s.0000 average load",
-                    (int)regions.len, regions.ptr);
+        output_line("1 active master, %" PRId64 " backup masters, %" PRId64 " servers, %" PRId64
+                    " dead, %.4f average load",
+                    backups, servers, dead, (double)regions / (double)MAX(servers, 1));
         return CFS_OK;
     }
-    output_line("0 backup masters\n1 live servers");
+    output_line("%" PRId64 " backup masters\n%" PRId64 " live servers", backups, servers);
     for (cfs_bytes line, name; bytes_cut(&figures, '\n', &line) && bytes_cut(&line, ' ', &name);)
         output_line("    %.*s=%.*s", (int)name.len, name.ptr, (int)line.len, line.ptr);
-    output_line("0 dead servers");
+    output_line("%" PRId64 " dead servers", dead);
     return CFS_OK;
 }
 
@@ -45,8 +52,7 @@ cfs_status run_compaction_state(call *self, cfs_error *err)
 {
     cfs_buffer lines = {0};
     cfs_status status = cfs_stats(self->store, self->name, &lines, err);
-    bool is_due =
-        !bytes_equal(find_figure(buffer_bytes(&lines), "compaction_backlog_bytes"), BYTES("0"));
+    bool is_due = find_figure(buffer_bytes(&lines), "compaction_backlog_bytes", 0) > 0;
     self->result = (value){VALUE_STRING, .text = is_due ? BYTES("MINOR") : BYTES("NONE")};
     cfs_buffer_free(&lines);
     return status;

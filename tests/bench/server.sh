@@ -72,7 +72,8 @@ beside() {
 
 # The rows are those that Load.java left. Our scan also writes them to a file, as CSV.
 cluster=hbase://$address
-"$build/cellfs" shell "$cluster" -n <<<"deleteall 'load', 'counter'; flush 'load'; create 'copy', 'f'" >/dev/null
+# Fast increments leave the counter's timestamp in the future, where a plain delete misses it.
+"$build/cellfs" shell "$cluster" -n <<<"deleteall 'load', 'counter', nil, 9999999999999; flush 'load'; create 'copy', 'f'" >/dev/null
 "$build/cellfs" export "$cluster" load >"$work/rows.csv"
 beside count count "$build/cellfs" sql "$cluster" 'SELECT count(*) FROM "load"'
 [[ $(tail -n 1 "$work/printed") == "${sizes[0]}" ]]

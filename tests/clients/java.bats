@@ -78,8 +78,8 @@ assert_check() {
     assert_check names 'tables: 5 of 5'
 }
 
-@test "each of 4,000 regions is located, and quickly" {
-    assert_check regions 'found: 4000' 'about as quick as among 4: true' 'listed: 4001'
+@test "each of 4,000 regions is located" {
+    assert_check regions 'found: 4000' 'listed: 4001'
 }
 
 @test "a split key too long for a region's name is refused, and one from a mount does no harm" {

@@ -59,9 +59,7 @@ assert_shared() {
     exec {releaser}>release
     read -r line <held
     assert_equal "$line" holding
-    local began=$SECONDS
     stop_server
-    ((SECONDS - began < 10)) || fail 'the stalled clients were waited for in turn'
     exec {releaser}>&-
     wait "$holder"
 

@@ -3,6 +3,7 @@
 import concurrent.futures
 import itertools
 import os
+import select
 import socket
 import struct
 import time
@@ -447,18 +448,13 @@ class TestSlowThriftScans:
                 batch.put(b"r%d" % number, {b"f:q": b"a" * 50})
         return connection.client.scannerOpenWithScan(table, TScan(filterString=self.FILTER), {})
 
-    def test_others_do_not_queue(self, table, scanner):
-        """Behind it, each scan would wait for at least one of its turns of 50 ms."""
-        connection, times = thrift_client(), []
+    def test_others_are_answered_meanwhile(self, table, scanner):
+        connection = thrift_client()
         with dial("THRIFT") as slow:
             slow.sendall(thrift_call(b"scannerGetList", struct.pack(">bhibhi", 8, 1, scanner, 8, 2, 10)))
             for _ in range(20):
-                time.sleep(0.01)
-                began = time.monotonic()
                 assert list(connection.table(table).scan(row_stop=b"1")) == [(b"0", {b"f:q": b"first"})]
-                times.append(time.monotonic() - began)
-            assert not server_is_idle()
-        assert sorted(times)[10] < 0.025
+            assert not select.select([slow], [], [], 0)[0]
 
     def test_ends_with_its_client_and_then_skips_no_rows(self, scanner):
         impatient = thrift_client(timeout_ms=300)

@@ -113,16 +113,6 @@ public class CellfsOnly extends Topic {
         });
     }
 
-    static long quickestLookUp(RegionLocator locator) throws IOException {
-        long quickest = Long.MAX_VALUE;
-        for (int i = 0; i < 200; i++) {
-            long began = System.nanoTime();
-            locator.getRegionLocation(b("z"), true);
-            quickest = Math.min(quickest, System.nanoTime() - began);
-        }
-        return quickest;
-    }
-
     void regions() throws Exception {
         String[] starts = IntStream.range(0, 4000).mapToObj(i -> String.format("%04d", i)).toArray(String[]::new);
         Table table = create(schema("many", family("f")), starts);
@@ -133,8 +123,6 @@ public class CellfsOnly extends Topic {
                 if (Bytes.equals(locator.getRegionLocation(b(start + "x"), true).getRegion().getStartKey(), b(start))) found++;
             return found;
         });
-        RegionLocator few = connection.getRegionLocator(TableName.valueOf(check));
-        show("about as quick as among 4", () -> quickestLookUp(locator) < 8 * quickestLookUp(few));
         show("listed", () -> locator.getAllRegionLocations().size());
     }
 

@@ -8,6 +8,7 @@
 #include "store/hbase/pushdown.h"
 #include "store/hbase/scanner.h"
 #include "store/model/row_filter.h"
+#include "store/model/value.h"
 
 typedef struct {
     cfs_scan base;
@@ -32,10 +33,9 @@ typedef struct {
     bool in_row, row_is_fresh;
 } scan;
 
-static int order_columns(const cfs_cell *cell, cfs_bytes family, cfs_bytes qualifier)
+static int order_cell(const cfs_cell *cell, const cfs_column *column)
 {
-    int order = bytes_compare(cell->family, family);
-    return order ? order : bytes_compare(cell->qualifier, qualifier);
+    return compare_columns(cell->family, cell->qualifier, column->family, column->qualifier);
 }
 
 static size_t row_width(const scan *self)
@@ -89,10 +89,8 @@ static cfs_status test_row(scan *self, bool *passes, cfs_error *err)
     *passes = true;
     for (size_t i = 0; *passes && i < self->query.predicate_count; i++) {
         const column_test *test = &BUFFER_ITEMS(&self->plan.tests, column_test)[i];
-        size_t at = COUNT_WHILE(
-            count, j, order_columns(&cells[j], test->column.family, test->column.qualifier) < 0);
-        *passes = at < count &&
-                  order_columns(&cells[at], test->column.family, test->column.qualifier) == 0;
+        size_t at = COUNT_WHILE(count, j, order_cell(&cells[j], &test->column) < 0);
+        *passes = at < count && order_cell(&cells[at], &test->column) == 0;
         cfs_status status =
             *passes ? column_test_run(test, &cells[at], &self->scratch, passes, err) : CFS_OK;
         if (status != CFS_OK && !*passes)
@@ -114,7 +112,7 @@ static void add_cell(scan *self, cfs_cell cell)
     if (query->from_column && self->rows_met == 0 &&
         (query->row.len || query->range_count == 0 ||
          bytes_equal(cell.row, query->ranges->start)) &&
-        order_columns(&cell, query->from_column->family, query->from_column->qualifier) < 0)
+        order_cell(&cell, query->from_column) < 0)
         return;
     if (last && bytes_equal(last->family, cell.family))
         cell.family = last->family;

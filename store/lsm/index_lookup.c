@@ -216,8 +216,7 @@ static cfs_status gather(lookup *self, cfs_error *err)
 static int by_column(const void *a, const void *b)
 {
     const cfs_cell *left = a, *right = b;
-    int order = bytes_compare(left->family, right->family);
-    return order ? order : bytes_compare(left->qualifier, right->qualifier);
+    return compare_columns(left->family, left->qualifier, right->family, right->qualifier);
 }
 
 static cfs_status answer(lookup *self, cfs_scan **out, cfs_error *err)

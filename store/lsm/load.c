@@ -71,8 +71,7 @@ static cfs_status choose_timestamp(load *self, cfs_bytes row, const ingest_famil
 
 static int order_against_op(const cfs_column *column, const cfs_op *put)
 {
-    int order = bytes_compare(column->family, put->family);
-    return order ? order : bytes_compare(column->qualifier, put->qualifier);
+    return compare_columns(column->family, column->qualifier, put->family, put->qualifier);
 }
 
 static cfs_status learn_column(load *self, const cfs_op *put, size_t family, size_t place,

@@ -100,6 +100,5 @@ bool value_relates(int order, cfs_relation relation)
 int order_ops(const void *a, const void *b)
 {
     const cfs_op *left = a, *right = b;
-    int order = bytes_compare(left->family, right->family);
-    return order ? order : bytes_compare(left->qualifier, right->qualifier);
+    return compare_columns(left->family, left->qualifier, right->family, right->qualifier);
 }

@@ -25,12 +25,19 @@ void value_write_counter(int64_t number, bool as_text, cfs_buffer *out);
 /* Whether the outcome of a comparison (negative, 0, positive) is that relation. */
 bool value_relates(int order, cfs_relation relation);
 
+/* The order of a row's cells. */
+static inline int compare_columns(cfs_bytes family, cfs_bytes qualifier, cfs_bytes other_family,
+                                  cfs_bytes other_qualifier)
+{
+    int order = bytes_compare(family, other_family);
+    return order ? order : bytes_compare(qualifier, other_qualifier);
+}
+
 /* For qsort, over cfs_column, and over cfs_op by column. */
 static inline int order_columns(const void *a, const void *b)
 {
     const cfs_column *left = a, *right = b;
-    int order = bytes_compare(left->family, right->family);
-    return order ? order : bytes_compare(left->qualifier, right->qualifier);
+    return compare_columns(left->family, left->qualifier, right->family, right->qualifier);
 }
 int order_ops(const void *a, const void *b);
 

@@ -1,9 +1,10 @@
 #include "store/query/column_set.h"
 
+#include "store/model/value.h"
+
 static int order_of(const cfs_column *column, cfs_bytes family, cfs_bytes qualifier)
 {
-    int order = bytes_compare(column->family, family);
-    return order ? order : bytes_compare(column->qualifier, qualifier);
+    return compare_columns(column->family, column->qualifier, family, qualifier);
 }
 
 size_t column_set_search(const column_set *set, cfs_bytes family, cfs_bytes qualifier, bool *found)

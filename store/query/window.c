@@ -5,6 +5,7 @@
 #include "store/model/backend.h"
 #include "store/model/filter.h"
 #include "store/model/range.h"
+#include "store/model/value.h"
 
 typedef struct {
     cfs_scan base;
@@ -53,8 +54,7 @@ cfs_status window_find_last_row(cfs_store *store, const cfs_query *result, cfs_b
 
 static int order_column(const cfs_cell *cell, const cfs_column *column)
 {
-    int order = bytes_compare(cell->family, column->family);
-    return order ? order : bytes_compare(cell->qualifier, column->qualifier);
+    return compare_columns(cell->family, cell->qualifier, column->family, column->qualifier);
 }
 
 static cfs_status next(cfs_scan *base, cfs_cell *cell, cfs_error *err)

@@ -9,7 +9,7 @@ typedef struct {
     int64_t count, integers;
     bool has_reals, gives_real;
     long double reals;
-    decimal_sum exact; /* Text, and integers that would overflow. */
+    decimal_sum exact; /* Text, short decimals, and integers that would overflow. */
     bool has_exact;
     long double mean, squares;
 } totals;

@@ -41,8 +41,6 @@ static cfs_status commit_keys(builder *self, cfs_error *err)
                              .durability = CFS_ASYNC_WAL};
     cfs_buffer old = {0};
     commit write;
-    if (self->keys.failed || self->memory.failed)
-        return fail_no_memory(err);
     TRY(delay_check(err));
     TRY(commit_begin(self->store, &mutation, 1, &write, err));
     write.only_indexes = true;
@@ -62,6 +60,8 @@ static cfs_status commit_keys(builder *self, cfs_error *err)
 static cfs_status add_key(builder *self, cfs_bytes row, cfs_error *err)
 {
     BUFFER_PUSH(&self->keys, cfs_bytes, arena_copy(&self->memory, row));
+    if (self->keys.failed || self->memory.failed)
+        return fail_no_memory(err);
     return BUFFER_COUNT(&self->keys, cfs_bytes) < ROWS_PER_COMMIT ? CFS_OK : commit_keys(self, err);
 }
 

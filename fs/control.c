@@ -46,6 +46,12 @@ static const control controls[] = {
              "truncate, purge, `drop_family F`, `restore TIME [KEY]`, `split [KEY]`,\n"
              "`merge KEY`, `snapshot NAME`, `restore_snapshot NAME` or\n"
              "`clone_snapshot NAME TABLE`; the write returns when it is done."},
+    {".changes", IN(NODE_TABLE), NODE_CONTROL, .report = &report_changes,
+     .help = "Waits, and gives a JSON line for each change from now on, with its position."},
+    {".changes-from", IN(NODE_TABLE), NODE_CONTROL_DIR, .report = &report_changes,
+     .help = ".changes-from/POSITION goes on after that one; 0 is the table's making."},
+    {".position", IN(NODE_TABLE), NODE_CONTROL, .report = &report_position,
+     .help = "The position of the latest change."},
     {".call", IN(NODE_TABLE), NODE_CONTROL_DIR, .read = control_read_call,
      .help = ".call/NAME is what the endpoint of the table's coprocessor NAME answers."},
     {".regions", IN(NODE_TABLE), NODE_CONTROL, .read = control_read_regions,
@@ -121,7 +127,7 @@ static cfs_status read_help(filesystem *fs, const place *at, cfs_buffer *out, cf
              rest.len && is_offered(&controls[i], at->parent_kind, place_is_in_result(at));
              label = "") {
             bytes_cut(&rest, '\n', &line);
-            buffer_printf(out, "%-13s%.*s\n", label, (int)line.len, (const char *)line.ptr);
+            buffer_printf(out, "%-15s%.*s\n", label, (int)line.len, (const char *)line.ptr);
         }
     }
     if (IN(at->parent_kind) & IN_ROWS) {

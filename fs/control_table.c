@@ -5,6 +5,7 @@
 #include "fs/control.h"
 #include "fs/long_names.h"
 #include "store/base/text.h"
+#include "store/model/properties.h"
 #include "store/query/moment.h"
 #include "store/query/words.h"
 
@@ -44,6 +45,12 @@ cfs_status control_read_schema(filesystem *fs, const place *at, cfs_buffer *out,
         words_quote(out, name);
         buffer_add_text(out, memchr(name.ptr, '=', name.len) ? ": " : " ");
         cfs_format_family(&schema->families[i], out);
+        const char *scope =
+            properties_find(schema->properties, schema->families[i].name, REPLICATION_SCOPE);
+        if (scope) {
+            buffer_add_text(out, " " REPLICATION_SCOPE "=");
+            words_quote(out, bytes_of(scope));
+        }
         buffer_add_byte(out, '\n');
     }
     free(schema);
@@ -54,6 +61,16 @@ typedef struct {
     arena memory;
     cfs_buffer settings;
 } alteration;
+
+/* HBase's clients know it as an attribute, so it is kept as a property. */
+static cfs_status as_scope(cfs_setting *setting, cfs_error *err)
+{
+    *setting = (cfs_setting){setting->family, REPLICATION_SCOPE, setting->value, CFS_SET_PROPERTY};
+    return strcmp(setting->value, "0") == 0 || strcmp(setting->value, "1") == 0
+               ? CFS_OK
+               : fail(err, CFS_INVALID, REPLICATION_SCOPE " cannot be '%s'; give 0 or 1",
+                      SHOWN(bytes_of(setting->value)));
+}
 
 /* "FAMILY NAME=VALUE ...", or without the family for the table's own settings. */
 static cfs_status add_settings(void *context, const cfs_bytes *words, size_t count, cfs_error *err)
@@ -76,6 +93,9 @@ static cfs_status add_settings(void *context, const cfs_bytes *words, size_t cou
                         SHOWN(words[i]));
         TRY(as_name(arena_copy(&self->memory, name), &setting.name, err));
         TRY(as_name(value, &setting.value, err));
+        setting.kind = CFS_SET;
+        if (names_family && text_equal_any_case(name, REPLICATION_SCOPE))
+            TRY(as_scope(&setting, err));
         BUFFER_PUSH(&self->settings, cfs_setting, setting);
     }
     return self->memory.failed ? fail_no_memory(err) : buffer_status(&self->settings, err);

@@ -84,7 +84,8 @@ cfs_status result_report(filesystem *fs, const place *at, const report_type *typ
     cfs_query plain = {.table = at->table, .row = at->row};
     if (!place_is_in_result(at) || at->row.len == 0)
         return report_open(fs->store, place_is_in_result(at) ? &at->result.query : &plain, type,
-                           at->last.name, out, err);
+                           at->parent_kind == NODE_CONTROL_DIR ? at->last.name : BYTES(""), out,
+                           err);
     cfs_scan *scan;
     *out = NULL;
     TRY(result_scan(fs, at, &plain, &scan, err));

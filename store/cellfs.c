@@ -220,6 +220,8 @@ cfs_status cfs_mutate(cfs_store *store, const cfs_mutation *mutations, size_t co
 cfs_status cfs_scan_open(cfs_store *store, const cfs_query *query, cfs_scan **out, cfs_error *err)
 {
     *out = NULL;
+    if (query->is_feed && store->backend->is_cluster)
+        return fail(err, CFS_REFUSED, "a cluster has no change feed; use HBase's own replication");
     for (size_t i = 1; i < query->range_count; i++)
         if (query->ranges[i - 1].stop.len == 0 ||
             bytes_compare(query->ranges[i - 1].stop, query->ranges[i].start) > 0)

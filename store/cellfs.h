@@ -32,6 +32,9 @@ enum {
 /* As a count or a duration: all of them, forever. */
 #define CFS_UNLIMITED INT64_MAX
 
+/* As a position in a change feed: wherever it ends now. */
+#define CFS_LATEST_CHANGE UINT64_MAX
+
 /* ---- Bytes and errors ---- */
 
 /* Borrowed bytes. Any byte value may occur; there is no terminator. */
@@ -152,6 +155,8 @@ typedef enum { CFS_BLOOM_NONE, CFS_BLOOM_ROW, CFS_BLOOM_ROWCOL } cfs_bloom;
 /* Every table has this family for what only files need: empty rows and loose
  * files. No schema lists it, and a scan sees it only on request. */
 #define CFS_HIDDEN_FAMILY ".files"
+/* Where a replica notes how far it has come. Any table takes it; only a query naming it sees it. */
+#define CFS_REPLICA_FAMILY ".replica"
 
 /* Settings are all int64_t, so that one table can parse and print them. */
 typedef struct {
@@ -173,6 +178,7 @@ typedef struct {
     int64_t durability; /* A cfs_durability. */
     int64_t max_region_bytes;
     int64_t compaction_enabled, compaction_min_files, major_compaction_seconds;
+    int64_t keep_changes_seconds, keep_changes_bytes;
 } cfs_table_settings;
 
 typedef struct {
@@ -363,8 +369,9 @@ typedef struct {
      * timestamp only if no version is newer. */
     bool stamped;
     int64_t timestamp;
-    bool refreshes; /* Stamped: the version there leaves no trace, and the new one is unstamped. */
-    int64_t deleted_at; /* Not 0: puts a version as deleted then, to copy history. */
+    bool refreshes; /* Stamped: the version there leaves no trace, and any new one is unstamped. */
+    int64_t deleted_at; /* Not 0, to copy history: a delete happened then, and a put was deleted
+                           then. */
     bool retracted;     /* With that, as in cfs_cell. */
 
     /* Results, set on success. */
@@ -506,7 +513,26 @@ struct cfs_query {
     bool unobserved;         /* Coprocessors do not see it, so that it can copy cells. */
     const cfs_scan *same_as; /* Read the moment that this open scan of the table shows. */
     bool no_shortcuts;       /* Look at every row and file, to test the planner against. */
+
+    /* Reads the table's change feed instead, and heeds only `raw`, which adds the deletes of
+     * versions that VERSIONS pushed out. CFS_END then means that there is no more just now. If the
+     * next change is no longer kept, the scan fails with CFS_REFUSED. */
+    bool is_feed;
+    uint64_t after; /* A change's position, CFS_LATEST_CHANGE, or 0 for the table's making. */
 };
+
+typedef enum {
+    CFS_CELL_CHANGED,
+    CFS_LOAD_BEGAN, /* Its cells follow, as a scan would give them. */
+    CFS_TRUNCATED,
+    CFS_FAMILY_DROPPED,
+} cfs_event;
+
+typedef struct {
+    uint64_t position; /* Higher with each change. */
+    cfs_event event;
+    bool starts_commit;
+} cfs_change;
 
 typedef struct {
     cfs_bytes row, family, qualifier, value;
@@ -515,9 +541,11 @@ typedef struct {
     int64_t expires_at; /* CFS_UNLIMITED without a TTL. */
     cfs_tags tags;
     bool retracted;   /* Deleted as a single version, which no read of the past sees past. */
-    cfs_op_kind kind; /* CFS_PUT, but for a marker in a raw scan. */
+    cfs_op_kind kind; /* CFS_PUT, but for a delete in a raw scan or a feed. */
     bool starts_row, starts_column;
     bool shares_value; /* Stored as a prefix of the next newer version, so it takes no space. */
+    cfs_change
+        change; /* Set only in a feed. There a delete's `deleted_at` is 0 if it left no trace. */
 } cfs_cell;
 
 /* A scan yields cells by row, family, qualifier and falling timestamp, as they
@@ -527,7 +555,8 @@ cfs_status cfs_scan_open(cfs_store *store, const cfs_query *query, cfs_scan **ou
 /* Yields the next cell, or CFS_END. Its bytes last until the next call on the
  * scan. After CFS_INTERRUPTED it can go on; after another failure, only close. */
 cfs_status cfs_scan_next(cfs_scan *scan, cfs_cell *cell, cfs_error *err);
-/* Names the moment that the scan shows, for CFS_IF_UNCHANGED. */
+/* Names the moment that the scan shows, for CFS_IF_UNCHANGED. In a feed it is the position of the
+ * latest change as of opening; for a snapshot, that of the last change in it. */
 uint64_t cfs_scan_ticket(const cfs_scan *scan);
 /* The index that it uses, or NULL. */
 const char *cfs_scan_index(const cfs_scan *scan);

@@ -19,11 +19,12 @@ store/typed store/base store/model store/query
 store/sql store/base store/model store/query store/typed
 store/import store/base store/model store/query store/typed
 store/wire store/base store/model store/query
+store/replica store/base store/model store/query
 store/remote store/base store/model
 store/hbase store/base store/model store/query store/wire
 store store/base store/model store/hbase store/lsm store/query store/wire
 fs store/base store/model store/query
-tools store/base store/model store/query store/import store/remote fs
+tools store/base store/model store/query store/import store/remote store/replica fs
 tools/sql store/base store/query store/typed store/sql tools
 tools/serve store/base store/model store/query store/wire tools
 tools/shell store/base store/model store/query store/wire tools

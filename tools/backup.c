@@ -12,17 +12,14 @@
 static cfs_status prepare(const cfs_buffer *arguments, const char *path, full_path *store,
                           full_path *destination, cfs_error *err)
 {
-    full_path parent, mounted;
+
     TRY(locations_resolve_store(arguments_get(arguments, "STORE"), store, err));
     TRY(locations_resolve(path, destination, err));
     if (locations_contain(store->text, destination->text))
         return fail(err, CFS_INVALID,
                     "%s lies within the store; put the copy elsewhere, best on another disk", path);
-    for (parent = *destination; strcmp(parent.text, "/") != 0; dirname(parent.text))
-        if (locations_find_mount(parent.text, &mounted))
-            return fail(err, CFS_INVALID, "%s lies within a cellfs mount; put the copy on a disk",
-                        path);
-    parent = *destination;
+    TRY(locations_check_on_disk(destination, err));
+    full_path parent = *destination;
     return locations_make(dirname(parent.text), err);
 }
 

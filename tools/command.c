@@ -5,17 +5,10 @@
 
 #include "store/base/text.h"
 
-const command *const commands[] = {&mount_command,
-                                   &unmount_command,
-                                   &shell_command,
-                                   &sql_command,
-                                   &serve_command,
-                                   &import_command,
-                                   &export_command,
-                                   &status_command,
-                                   &check_command,
-                                   &backup_command,
-                                   NULL};
+const command *const commands[] = {&mount_command,  &unmount_command,   &shell_command,
+                                   &sql_command,    &serve_command,     &import_command,
+                                   &export_command, &status_command,    &check_command,
+                                   &backup_command, &replicate_command, NULL};
 
 const command *command_find(const char *name)
 {

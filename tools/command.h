@@ -29,7 +29,7 @@ typedef struct {
 } command;
 
 extern const command mount_command, unmount_command, import_command, export_command, status_command,
-    check_command, backup_command, shell_command, sql_command, serve_command;
+    check_command, backup_command, replicate_command, shell_command, sql_command, serve_command;
 /* Up to a NULL. */
 extern const command *const commands[];
 

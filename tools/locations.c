@@ -128,6 +128,15 @@ cfs_status locations_make(const char *path, cfs_error *err)
     return fail_errno(err, errno, "cannot make %s", path);
 }
 
+cfs_status locations_check_on_disk(const full_path *path, cfs_error *err)
+{
+    for (full_path parent = *path, mounted; strcmp(parent.text, "/") != 0; dirname(parent.text))
+        if (locations_find_mount(parent.text, &mounted))
+            return fail(err, CFS_INVALID, "%s lies within a cellfs mount; put the copy on a disk",
+                        path->text);
+    return CFS_OK;
+}
+
 bool locations_mount_is_dead(const char *directory)
 {
     struct statfs about;

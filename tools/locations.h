@@ -21,6 +21,8 @@ bool locations_contain(const char *outer, const char *inner);
 
 /* Whether a store is mounted at a resolved path. If so, sets the store's. */
 bool locations_find_mount(const char *directory, full_path *store);
+/* Refuses a place for a copy that lies within a mount. */
+cfs_status locations_check_on_disk(const full_path *path, cfs_error *err);
 /* Whether the mount's daemon has died. */
 bool locations_mount_is_dead(const char *directory);
 /* A dead mount goes even while it is in use. */

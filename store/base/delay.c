@@ -28,6 +28,14 @@ cfs_status delay_check(cfs_error *err)
     return CFS_OK;
 }
 
+cfs_status delay_poll(cfs_error *err)
+{
+    enum { POLL_NS = 20 * 1000 * 1000 };
+    TRY(delay_check(err));
+    nanosleep(&(struct timespec){.tv_nsec = POLL_NS}, NULL);
+    return CFS_OK;
+}
+
 void delay_lock(pthread_mutex_t *mutex)
 {
     if (pthread_mutex_trylock(mutex) != 0) {

@@ -10,6 +10,8 @@
 void delay_begins(void);
 /* Announces a delay that can: CFS_INTERRUPTED if the caller gives up. */
 cfs_status delay_check(cfs_error *err);
+/* The same, and then sleeps for as long as suits one who waits for news. */
+cfs_status delay_poll(cfs_error *err);
 /* Locks a mutex whose holder may be slow, announcing the wait if there is one. */
 void delay_lock(pthread_mutex_t *mutex);
 

@@ -1,6 +1,7 @@
 #include "store/base/env.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -23,5 +24,6 @@ const cfs_env env_system = {
     .fsync = fsync,
     .ftruncate = ftruncate,
     .unlinkat = unlinkat,
+    .renameat = renameat,
     .now_ms = wall_clock_ms,
 };

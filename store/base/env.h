@@ -14,6 +14,7 @@ struct cfs_env {
     int (*fsync)(int fd);
     int (*ftruncate)(int fd, off_t len);
     int (*unlinkat)(int directory, const char *name, int flags);
+    int (*renameat)(int directory, const char *name, int new_directory, const char *new_name);
     int64_t (*now_ms)(void);
 };
 

@@ -97,6 +97,14 @@ void directory_remove(const directory *dir, file_name name)
     dir->env->unlinkat(dir->fd, name.text, 0);
 }
 
+cfs_status directory_rename(const directory *dir, file_name name, file_name new_name,
+                            cfs_error *err)
+{
+    return dir->env->renameat(dir->fd, name.text, dir->fd, new_name.text) == 0
+               ? CFS_OK
+               : fail_errno(err, errno, "renaming %s/%s", dir->path, name.text);
+}
+
 void directory_sweep(const directory *dir, const char *suffix, uint64_t first_kept)
 {
     cfs_error ignored;

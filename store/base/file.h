@@ -39,6 +39,9 @@ void directory_remove(const directory *dir, file_name name);
 /* The same for all with this suffix and a lower number. */
 void directory_sweep(const directory *dir, const char *suffix, uint64_t first_kept);
 
+cfs_status directory_rename(const directory *dir, file_name name, file_name new_name,
+                            cfs_error *err);
+
 file_name file_numbered(uint64_t number, const char *suffix);
 /* The reverse; false for any other name. */
 bool file_number(const char *name, const char *suffix, uint64_t *number);

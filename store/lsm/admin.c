@@ -2,6 +2,8 @@
 
 #include "store/base/delay.h"
 #include "store/lsm/compaction.h"
+#include "store/lsm/feed.h"
+#include "store/lsm/feed_files.h"
 #include "store/lsm/flush.h"
 #include "store/lsm/front.h"
 #include "store/lsm/index_admin.h"
@@ -129,7 +131,8 @@ cfs_status admin_change(lsm *store, table_state *table, admin_editor *fill_in, c
     cfs_status status = wal_sync(store->log, UINT64_MAX, err);
     if (status == CFS_OK) {
         edit_begin(store, &change);
-        status = edit_end(&change, fill_in(&change, table, context, err), err);
+        status = fill_in(&change, table, context, err);
+        status = edit_end(&change, status == CFS_OK ? feed_follow_edit(&change, err) : status, err);
     }
     pthread_mutex_unlock(&store->write_lock);
     return status;
@@ -201,6 +204,9 @@ static cfs_status check_empty(lsm *store, const char *name, cfs_error *err)
 static cfs_status purge(lsm *store, table_state *table, cfs_error *err)
 {
     TRY(compaction_major(store, table, (cfs_bytes){0}, NULL, true, err));
+    feed_await_readers(store);
+    TRY(ok_at_end(feed_expire_all(store, err)));
+    feed_sweep(store);
     delay_lock(&store->edit_lock);
     cfs_status status = catalog_scrub(store->catalog, err);
     pthread_mutex_unlock(&store->edit_lock);
@@ -319,7 +325,9 @@ cfs_status admin_run(backend *base, const cfs_command *command, cfs_error *err)
         verb >= CFS_CLONE_SNAPSHOT)
         index_finish(store, verb == CFS_RENAME_TABLE ? command->argument : command->target,
                      &ignored);
-    if (verb != CFS_FLUSH)
+    if (verb != CFS_FLUSH) {
         text_index_sweep(store);
+        feed_sweep(store);
+    }
     return status;
 }

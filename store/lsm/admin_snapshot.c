@@ -49,6 +49,7 @@ static cfs_status take(edit *change, const view *table, const char *name, view *
     (*out)->snapshot =
         (cfs_snapshot_facts){.taken_at = change->store->env->now_ms(), .expires_at = CFS_UNLIMITED};
     memcpy((*out)->snapshot.table, table->name, sizeof table->name);
+    spans_restart(&(*out)->feed, table->feed.last);
     return copy_contents(change, *out, table, err);
 }
 

@@ -6,6 +6,8 @@
 
 #include "store/base/delay.h"
 #include "store/base/text.h"
+#include "store/lsm/feed.h"
+#include "store/lsm/feed_files.h"
 #include "store/lsm/flush.h"
 #include "store/lsm/index_admin.h"
 #include "store/lsm/sst_check.h"
@@ -54,7 +56,7 @@ cfs_status backup_check(backend *base, cfs_inspection *inspection, cfs_error *er
         status = index_verify(store, image_table_at(&contents, i)->name, inspection, err);
     cfs_buffer_free(&files);
     image_free(&contents);
-    return status;
+    return status == CFS_OK ? feed_verify(store, inspection, err) : status;
 }
 
 cfs_status backup_begin(backup *self, const directory *source, const char *path,
@@ -169,6 +171,7 @@ cfs_status backup_files(backup *self, cfs_error *err)
     cfs_buffer files = {0};
     image mended = {0};
     self->pool.next_number = self->contents.counters.next_file;
+    image_drop_loads(&self->contents);
     cfs_status status = image_files(&self->contents, &files, err);
     for (size_t i = 0; i < image_table_count(&self->contents) && status == CFS_OK; i++) {
         view *copy = buffer_room(&mended.views, sizeof(view *))
@@ -195,6 +198,9 @@ cfs_status backup_files(backup *self, cfs_error *err)
 cfs_status backup_end(backup *self, cfs_status status, cfs_error *err)
 {
     self->contents.counters.next_file = self->pool.next_number;
+    self->contents.counters.log_unbroken_from = 0;
+    for (size_t i = 0; i < image_table_count(&self->contents) && status == CFS_OK; i++)
+        feed_leave_store(image_table_at(&self->contents, i), self->dir.env->now_ms());
     if (status == CFS_OK)
         status = image_save(&self->contents, &self->dir, err);
     image_free(&self->contents);

@@ -13,11 +13,13 @@
 enum { APPLICATION_ID = 0x63656C6C /* "cell" */, BUSY_TIMEOUT_MS = 5000, RUNS_KEPT = 1000 };
 
 static const char schema[] =
-    "CREATE TABLE store (log_start INTEGER, next_id INTEGER, next_file INTEGER, digest INTEGER);"
+    "CREATE TABLE store (log_start INTEGER, next_id INTEGER, next_file INTEGER,"
+    " log_unbroken_from INTEGER, next_change INTEGER, digest INTEGER);"
     "CREATE TABLE namespaces (name TEXT PRIMARY KEY) WITHOUT ROWID;"
     "CREATE TABLE tables (id INTEGER PRIMARY KEY, namespace TEXT, name TEXT, settings TEXT,"
-    " snapshot_of TEXT, taken_at INTEGER, expires_at INTEGER, emptied_since INTEGER, digest "
-    "INTEGER);"
+    " snapshot_of TEXT, taken_at INTEGER, expires_at INTEGER, emptied_since INTEGER,"
+    " feed_origin INTEGER, feed_floor INTEGER, feed_last INTEGER, feed_log_at INTEGER,"
+    " feed_spans BLOB, digest INTEGER);"
     "CREATE TABLE families (table_id INTEGER, id INTEGER, name TEXT, settings TEXT,"
     " PRIMARY KEY (table_id, id)) WITHOUT ROWID;"
     "CREATE TABLE properties (table_id INTEGER, owner TEXT, name TEXT, value TEXT,"
@@ -35,7 +37,7 @@ static const char schema[] =
     "CREATE TABLE compactions (id INTEGER PRIMARY KEY, kind TEXT, table_name TEXT, family TEXT,"
     " region INTEGER, started_at INTEGER, duration_ms INTEGER, files_in INTEGER,"
     " bytes_in INTEGER, bytes_out INTEGER, records_in INTEGER, records_out INTEGER);"
-    "INSERT INTO store VALUES (0, 1, 1, 0);"
+    "INSERT INTO store VALUES (0, 1, 1, 0, 0, 0);"
     "INSERT INTO namespaces VALUES ('" DEFAULT_NAMESPACE "');";
 
 static cfs_status refuse_directory(const directory *dir, cfs_bytes found, cfs_error *err)
@@ -277,9 +279,11 @@ void catalog_add_table(catalog *self, const view *table)
     cfs_buffer settings = {0};
     table_name name = names_split_table(table->name);
     cfs_format_table_settings(&table->settings, &settings);
-    sql_run(self, "INSERT INTO tables VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)", "ittttiii", table->id,
-            name.space, name.name, buffer_bytes(&settings), bytes_of(table->snapshot.table),
-            table->snapshot.taken_at, table->snapshot.expires_at, table->snapshot.emptied_since);
+    sql_run(self, "INSERT INTO tables VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
+            "ittttiiiiiiib", table->id, name.space, name.name, buffer_bytes(&settings),
+            bytes_of(table->snapshot.table), table->snapshot.taken_at, table->snapshot.expires_at,
+            table->snapshot.emptied_since, table->feed.origin, table->feed.floor, table->feed.last,
+            table->feed.log_at, buffer_bytes(&table->feed.spans));
     for (size_t i = 0; i < view_region_count(table); i++)
         sql_run(self, "INSERT INTO regions VALUES (?, ?, ?)", "ibi", table->id,
                 view_region_at(table, i)->start, view_region_at(table, i)->id);
@@ -312,8 +316,11 @@ cfs_status catalog_commit(catalog *self, const catalog_counters *counters, bool 
                           cfs_error *err)
 {
     sql_run(self, "DELETE FROM files WHERE number NOT IN (SELECT file FROM slices)", "");
-    sql_run(self, "UPDATE store SET log_start = ?, next_id = ?, next_file = ?", "iii",
-            counters->log_start, counters->next_id, counters->next_file);
+    sql_run(self,
+            "UPDATE store SET log_start = ?, next_id = ?, next_file = ?, log_unbroken_from = ?, "
+            "next_change = ?",
+            "iiiii", counters->log_start, counters->next_id, counters->next_file,
+            counters->log_unbroken_from, counters->next_change);
     digest_stamp_store(self);
     bool reached_commit = self->failure.status == CFS_OK;
     sql_run(self, "COMMIT", "");

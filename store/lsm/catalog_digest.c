@@ -4,7 +4,8 @@
 /* Of the row of `tables` called t, and all that belongs to it. */
 #define TABLE_DIGEST                                                                             \
     "(SELECT digest(t.id, t.namespace, t.name, t.settings, t.snapshot_of, t.taken_at, "          \
-    "t.expires_at, t.emptied_since, part) FROM ("                                                \
+    "t.expires_at, t.emptied_since, t.feed_origin, t.feed_floor, t.feed_last, "                  \
+    "t.feed_log_at, t.feed_spans, part) FROM ("                                                  \
     " SELECT digest(id, name, settings) AS part FROM families WHERE table_id = t.id UNION ALL"   \
     " SELECT digest(owner, name, value) FROM properties WHERE table_id = t.id UNION ALL"         \
     " SELECT digest(start, id) FROM regions WHERE table_id = t.id UNION ALL"                     \
@@ -13,10 +14,10 @@
     "  max_timestamp, sealed_at, written_at, last_delete_at, expiring, mean_expiry)"             \
     " FROM slices s LEFT JOIN files f ON number = file WHERE table_id = t.id))"
 
-#define STORE_DIGEST                                                                  \
-    "(SELECT digest(log_start, next_id, next_file, part) FROM ("                      \
-    " SELECT digest(name) AS part FROM namespaces UNION ALL"                          \
-    " SELECT digest(owner, name, value) FROM properties WHERE table_id = 0 UNION ALL" \
+#define STORE_DIGEST                                                                             \
+    "(SELECT digest(log_start, next_id, next_file, log_unbroken_from, next_change, part) FROM (" \
+    " SELECT digest(name) AS part FROM namespaces UNION ALL"                                     \
+    " SELECT digest(owner, name, value) FROM properties WHERE table_id = 0 UNION ALL"            \
     " SELECT digest(id, digest) FROM tables))"
 
 /* An aggregate: the sum of each row's hash, so that their order does not matter. */

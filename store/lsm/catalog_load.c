@@ -113,6 +113,12 @@ static void load_tables(catalog *self, const cfs_buffer *files, cfs_buffer *view
                                  sqlite3_column_int64(row, 7)};
         bytes_copy(table->snapshot.table,
                    bytes_first(column_bytes(row, 4), sizeof table->snapshot.table - 1));
+        table->feed = (feed_spans){column_number(row, 8),
+                                   column_number(row, 9),
+                                   column_number(row, 10),
+                                   column_number(row, 11),
+                                   {0}};
+        buffer_add(&table->feed.spans, column_bytes(row, 12));
         table->settings = settings_for_table();
         if (settings_parse_table(&table->settings, column_bytes(row, 3), &err) != CFS_OK)
             sql_damaged(self, err.message);
@@ -125,10 +131,10 @@ cfs_status catalog_load(catalog *self, sst_pool *pool, catalog_counters *counter
 {
     *counters = (catalog_counters){0};
     digest_verify(self);
-    for (sqlite3_stmt *row = sql_query(self, "SELECT log_start, next_id, next_file FROM store", "");
-         sql_row(self, row);)
+    for (sqlite3_stmt *row = sql_query(self, "SELECT * FROM store", ""); sql_row(self, row);)
         *counters =
-            (catalog_counters){column_number(row, 0), column_number(row, 1), column_number(row, 2)};
+            (catalog_counters){column_number(row, 0), column_number(row, 1), column_number(row, 2),
+                               column_number(row, 3), column_number(row, 4)};
     if (counters->next_id == 0)
         sql_damaged(self, "its counters are missing");
     for (sqlite3_stmt *row = sql_query(self, "SELECT name FROM namespaces ORDER BY name", "");

@@ -99,9 +99,10 @@ cfs_status commit_expect_row(commit *self, const cfs_mutation *mutation, cfs_err
                                     ? mutation->durability
                                     : (cfs_durability)self->pinned.table->settings.durability;
     self->durability = MAX(self->durability, durability);
-    /* A later write's changes to an index count on this one's, so a crash must not keep only those.
-     */
-    if (self->pinned.table->indexes.count || self->pinned.table->coprocessors.count)
+    /* The feed reads the log. And a later write's changes to an index count on this one's, so a
+     * crash must not keep only those. */
+    const view *table = self->pinned.table;
+    if (feed_is_kept(&table->settings) || table->indexes.count || table->coprocessors.count)
         self->durability = MAX(self->durability, CFS_ASYNC_WAL);
     return CFS_OK;
 }
@@ -121,8 +122,7 @@ cfs_status commit_enter_row(commit *self, const cfs_mutation *mutation, cfs_erro
 
 static cfs_status add_family(commit *self, cfs_bytes name, cfs_error *err)
 {
-    TRY(names_check_family(name, err));
-    cfs_family settings = settings_for_family(name, true);
+    cfs_family settings = settings_for_family(name, !names_is_replica_family(name));
     edit change;
     view *table;
     view_family *added;
@@ -136,13 +136,21 @@ static cfs_status add_family(commit *self, cfs_bytes name, cfs_error *err)
     return pin_table(self, self->table_name, err);
 }
 
+cfs_status commit_check_new_family(const commit *self, cfs_bytes name, cfs_error *err)
+{
+    if (names_is_replica_family(name))
+        return CFS_OK;
+    return self->pinned.table->settings.open
+               ? names_check_family(name, err)
+               : backend_no_family(self->pinned.table->name, name, err);
+}
+
 cfs_status commit_need_family(commit *self, cfs_bytes name, const view_family **out, cfs_error *err)
 {
     *out = view_find_family(self->pinned.table, name);
     if (*out)
         return CFS_OK;
-    if (!self->pinned.table->settings.open)
-        return backend_no_family(self->pinned.table->name, name, err);
+    TRY(commit_check_new_family(self, name, err));
     TRY(add_family(self, name, err));
     *out = view_find_family(self->pinned.table, name);
     return CFS_OK;
@@ -185,6 +193,27 @@ static void note_kind(commit *self, const view_family *family, const record *add
     table->last_delete_at = is_put ? 0 : self->pinned.now;
 }
 
+static void count_change(commit *self)
+{
+    table_state *table = self->table;
+    if (table->uncommitted_changes++ == 0) {
+        table->latest_change.position =
+            MAX(table->latest_change.position, self->pinned.table->feed.last);
+        table->next_changed = self->changed;
+        self->changed = table;
+    }
+}
+
+static void publish_changes(commit *self, bool is_made)
+{
+    for (table_state *table = self->changed; table; table = table->next_changed) {
+        if (is_made)
+            table->latest_change = (feed_mark){
+                table->latest_change.position + table->uncommitted_changes, self->pinned.now};
+        table->uncommitted_changes = 0;
+    }
+}
+
 static cfs_status add(commit *self, const view_family *family, record *added,
                       const memtable_entry *base, int64_t base_timestamp, cfs_error *err)
 {
@@ -211,6 +240,8 @@ static cfs_status add(commit *self, const view_family *family, record *added,
         note_timestamp(self, family, added);
     if (!self->is_in_index)
         note_kind(self, family, added);
+    if (!view_family_is_hidden(family) && feed_is_kept(&self->pinned.table->settings))
+        count_change(self);
     atomic_store_explicit(&self->table->active_bytes,
                           atomic_load_explicit(&self->table->active_bytes, memory_order_relaxed) +
                               bytes,
@@ -312,6 +343,7 @@ cfs_status commit_end(commit *self, cfs_status status, cfs_error *err)
          status != CFS_OK && i < BUFFER_COUNT(&store->added_entries, memtable_entry *); i++)
         memtable_revoke(BUFFER_ITEMS(&store->added_entries, memtable_entry *)[i]);
     atomic_store_explicit(&store->visible_sequence, store->last_sequence, memory_order_release);
+    publish_changes(self, status == CFS_OK);
 
     if (status != CFS_OK && self->first_new_id)
         drop_new_families(self);

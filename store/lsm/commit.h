@@ -16,6 +16,8 @@ typedef struct {
     uint64_t bytes;
     uint64_t first_new_id; /* Of the families that it has made; 0 if none. */
 
+    table_state *changed; /* Lists those whose feeds it adds to. */
+
     /* The row being changed. */
     table_state *table;
     snapshot pinned; /* Shows this commit's records too. */
@@ -38,6 +40,8 @@ cfs_status commit_snapshot(lsm *store, const char *name, snapshot *out, table_st
 /* Call for every mutation before entering the first. */
 cfs_status commit_expect_row(commit *self, const cfs_mutation *mutation, cfs_error *err);
 cfs_status commit_enter_row(commit *self, const cfs_mutation *mutation, cfs_error *err);
+/* Whether the table would gain that family on first use. */
+cfs_status commit_check_new_family(const commit *self, cfs_bytes name, cfs_error *err);
 /* The family, made now if the table is open. It lasts until the next such call. */
 cfs_status commit_need_family(commit *self, cfs_bytes name, const view_family **out,
                               cfs_error *err);

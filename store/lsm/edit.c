@@ -4,12 +4,6 @@
 
 #include "store/base/delay.h"
 
-/* Committing swaps `view` with the table's; whichever is left here is released. */
-typedef struct {
-    table_state *table;
-    view *view;
-} table_change;
-
 void edit_begin(lsm *store, edit *change)
 {
     delay_lock(&store->edit_lock);
@@ -161,6 +155,8 @@ static cfs_status commit(edit *change, cfs_error *err)
     counters.next_file = store->pool.next_number;
     if (change->ends_flush)
         counters.log_start = store->frozen.log_end;
+    if (change->ends_flush && store->log_has_gap)
+        counters.log_unbroken_from = store->frozen.log_end;
     delay_begins();
     cfs_status status;
     do

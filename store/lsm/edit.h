@@ -5,9 +5,16 @@
 
 #include "store/lsm/state.h"
 
+/* Committing swaps `view`, which is NULL for a drop, with the table's, which is NULL if it is new.
+ */
+typedef struct {
+    table_state *table;
+    view *view;
+} table_change;
+
 typedef struct {
     lsm *store;
-    cfs_buffer changes;
+    cfs_buffer changes;        /* Of table_change. */
     cfs_buffer runs;           /* Of catalog_run, for the history. */
     namespace_list namespaces; /* If not empty, the new list. */
     bool ends_flush;           /* The frozen memtable is in the new views' files. */

@@ -3,6 +3,8 @@
 #include "store/base/delay.h"
 
 #include "store/lsm/edit.h"
+#include "store/lsm/feed.h"
+#include "store/lsm/feed_files.h"
 #include "store/lsm/image.h"
 #include "store/lsm/sift.h"
 #include "store/lsm/upkeep.h"
@@ -50,9 +52,13 @@ static cfs_status flush_family(lsm *store, const view *table, const view_family 
 
 /* A table or family that was dropped meanwhile gets nothing. */
 static cfs_status add_files(edit *change, table_state *table, const cfs_buffer *files,
-                            cfs_error *err)
+                            bool log_is_synced, cfs_error *err)
 {
     view *changed = NULL;
+    if (table->frozen_change.position > table->view->feed.last) {
+        TRY(edit_table(change, table, &changed, err));
+        TRY(feed_follow_flush(change, table, changed, log_is_synced, err));
+    }
     for (size_t i = 0; i < BUFFER_COUNT(files, flushed_file); i++) {
         const flushed_file *made = &BUFFER_ITEMS(files, flushed_file)[i];
         if (made->table_id != table->view->id ||
@@ -70,12 +76,16 @@ static cfs_status commit_files(lsm *store, const cfs_buffer *files, cfs_error *e
 {
     /* This also covers the log segment that the catalog is about to name. */
     TRY(directory_sync(&store->dir, err));
+    cfs_error unsynced; /* Then the files are all the more needed, and only the feeds go without. */
+    bool log_is_synced = store->log_has_gap
+                             ? store->replayed_log_is_synced
+                             : wal_sync(store->log, store->frozen.log_end, &unsynced) == CFS_OK;
     edit change;
     edit_begin(store, &change);
     change.ends_flush = true;
     cfs_status status = CFS_OK;
     for (size_t i = 0; i < state_table_count(store) && status == CFS_OK; i++)
-        status = add_files(&change, state_table_at(store, i), files, err);
+        status = add_files(&change, state_table_at(store, i), files, log_is_synced, err);
     return edit_end(&change, status, err);
 }
 
@@ -121,12 +131,14 @@ static cfs_status freeze(lsm *store, uint64_t log_end, cfs_error *err)
         return status;
     }
     pthread_mutex_lock(&store->lock);
-    store->frozen =
-        (frozen_memtable){store->active, store->last_sequence, log_end, store->env->now_ms()};
+    store->frozen = (frozen_memtable){store->active, store->last_sequence, log_end,
+                                      store->env->now_ms(), log_end};
     store->active = fresh;
-    for (size_t i = 0; i < state_table_count(store); i++)
-        state_table_at(store, i)->frozen_bytes =
-            atomic_exchange(&state_table_at(store, i)->active_bytes, 0);
+    for (size_t i = 0; i < state_table_count(store); i++) {
+        table_state *table = state_table_at(store, i);
+        table->frozen_bytes = atomic_exchange(&table->active_bytes, 0);
+        table->frozen_change = table->latest_change;
+    }
     store->flushes_begun++;
     pthread_cond_broadcast(&store->changed);
     pthread_mutex_unlock(&store->lock);
@@ -167,10 +179,9 @@ static cfs_status attempt(lsm *store, cfs_error *err)
     if (reserve_yields_to(&store->spare, status))
         status = flush_frozen(store, err);
     TRY(status);
-    wal_retire(store->log);
-    if (store->log_has_gap)
-        directory_sweep(&store->dir, WAL_SUFFIX, store->frozen.log_end);
+    wal_retire(store->log, store->frozen.log_end);
     store->log_has_gap = false;
+    feed_sweep(store);
     return CFS_OK;
 }
 
@@ -277,11 +288,13 @@ bool flush_is_owed(lsm *store)
     return is_owed;
 }
 
-cfs_status flush_replayed(lsm *store, uint64_t log_start, cfs_error *err)
+cfs_status flush_replayed(lsm *store, const wal_replayer *replayed, cfs_error *err)
 {
     for (size_t i = 0; i < state_table_count(store); i++)
         state_table_at(store, i)->active_bytes = 1; /* Replay does not count them by table. */
-    TRY(freeze(store, log_start, err));
+    TRY(freeze(store, replayed->next, err));
+    store->frozen.intact_log_end = replayed->intact_end;
+    store->replayed_log_is_synced = replayed->is_synced;
     store->log_has_gap = true;
     cfs_status status = attempt(store, err);
     store->flushes_done += status == CFS_OK;

@@ -21,8 +21,8 @@ cfs_status flush_pending(lsm *store, cfs_error *err);
 cfs_status flush_check_health(lsm *store, cfs_error *err);
 /* Whether some write is in neither the log nor a file. */
 bool flush_is_owed(lsm *store);
-/* Before any thread starts: flushes the replayed memtable, and makes `log_start`
- * the start of the log. On a full disk, that is left to the flusher. */
-cfs_status flush_replayed(lsm *store, uint64_t log_start, cfs_error *err);
+/* Before any thread starts: flushes the replayed memtable, and starts the log after it.
+ * On a full disk, that is left to the flusher. */
+cfs_status flush_replayed(lsm *store, const wal_replayer *replayed, cfs_error *err);
 
 #endif

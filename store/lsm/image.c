@@ -7,7 +7,8 @@
 cfs_status image_take(lsm *store, image *out, cfs_error *err)
 {
     delay_lock(&store->edit_lock);
-    *out = (image){.counters = {0, store->counters.next_id, store->pool.next_number}};
+    *out = (image){.counters = {0, store->counters.next_id, store->pool.next_number,
+                                .next_change = store->counters.next_change}};
     cfs_status status = namespaces_copy(&out->namespaces, &store->namespaces, "", "", err);
     for (size_t i = 0; i < state_table_count(store) && buffer_room(&out->views, sizeof(view *));
          i++)
@@ -30,6 +31,18 @@ cfs_status image_save(const image *self, const directory *dir, cfs_error *err)
     }
     catalog_close(made);
     return status == CFS_OK ? directory_sync(dir, err) : status;
+}
+
+void image_drop_loads(image *self)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < image_table_count(self); i++) {
+        if (view_is_load(image_table_at(self, i)))
+            view_release(image_table_at(self, i));
+        else
+            BUFFER_ITEMS(&self->views, view *)[kept++] = image_table_at(self, i);
+    }
+    self->views.len = kept * sizeof(view *);
 }
 
 void image_free(image *self)

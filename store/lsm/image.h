@@ -26,6 +26,8 @@ static inline view *image_table_at(const image *self, size_t index)
 cfs_status image_take(lsm *store, image *out, cfs_error *err);
 /* Makes it the catalog of a directory that has none. */
 cfs_status image_save(const image *self, const directory *dir, cfs_error *err);
+/* Leaves out the views that only change feeds need. */
+void image_drop_loads(image *self);
 void image_free(image *self);
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "store/lsm/ingest.h"
 
 #include "store/lsm/admin.h"
+#include "store/lsm/feed_files.h"
 #include "store/lsm/flush.h"
 #include "store/lsm/index_admin.h"
 #include "store/lsm/observe.h"
@@ -253,5 +254,6 @@ cfs_status ingest_commit(ingest *self, cfs_error *err)
     do /* Again if another made the table just now. */
         status = try_commit(self, err);
     while (status == CFS_EXISTS);
+    feed_sweep(self->store);
     return status;
 }

@@ -129,16 +129,19 @@ static void add_totals(cfs_buffer *lines, const totals *sum)
 static void add_store(lsm *store, cfs_buffer *lines)
 {
     totals sum = {0};
-    size_t snapshots = 0;
+    size_t tables = 0, snapshots = 0;
     for (size_t i = 0; i < state_table_count(store); i++) {
-        if (view_is_snapshot(state_table_at(store, i)->view))
-            snapshots++;
-        else
-            add_table(&sum, state_table_at(store, i), store->env->now_ms());
+        const table_state *table = state_table_at(store, i);
+        if (view_is_snapshot(table->view)) {
+            snapshots += !view_is_load(table->view);
+        } else {
+            tables++;
+            add_table(&sum, table, store->env->now_ms());
+        }
     }
     cache_stats cached = cache_get_stats(store->blocks);
     sum.memtable_bytes = state_memtable_bytes(store);
-    add_line(lines, "tables", state_table_count(store) - snapshots);
+    add_line(lines, "tables", tables);
     add_line(lines, "snapshots", snapshots);
     add_totals(lines, &sum);
     add_line(lines, "memory_budget_bytes", store->budget_bytes);

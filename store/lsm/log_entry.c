@@ -34,39 +34,49 @@ void log_entry_encode(cfs_buffer *out, uint32_t family, const record *added, boo
     encode_counted(out, added->value);
 }
 
+bool log_entry_decode(cfs_bytes *payload, log_entry *entry)
+{
+    decoder in = {.rest = *payload};
+    record *next = &entry->logged;
+    entry->family = (uint32_t)decode_at_most(&in, INT32_MAX);
+    unsigned flags = (unsigned)decode_at_most(&in, UINT8_MAX);
+    next->flags = flags & RECORD_FLAGS;
+    next->key.part = part_of(flags);
+    if (!(flags & LOG_SAME_ROW))
+        next->key.row = decode_bytes(&in, decode_at_most(&in, CFS_MAX_KEY));
+    next->key.qualifier = decode_bytes(&in, decode_at_most(&in, CFS_MAX_KEY));
+    next->key.timestamp = (int64_t)decode_at_most(&in, INT64_MAX);
+    next->extra = has_extra(flags) ? (int64_t)decode_varint(&in) : 0;
+    next->ttl_ms = flags & LOG_TTL ? (int64_t)decode_at_most(&in, INT64_MAX) : 0;
+    entry->base = flags & LOG_EXTENDS ? (int64_t)decode_at_most(&in, INT64_MAX) : LOG_NO_BASE;
+    next->value = decode_bytes(&in, decode_at_most(&in, CFS_MAX_VALUE));
+    *payload = in.rest;
+    return !in.failed && next->key.row.len && kind_of(flags) < KIND_COUNT;
+}
+
+cfs_status log_entry_apply(log_entry *entry, log_replay *into, cfs_error *err)
+{
+    record *next = &entry->logged;
+    const memtable_entry *base = NULL;
+    if (entry->base != LOG_NO_BASE) {
+        record_key key = key_version(next->key.row, next->key.qualifier, entry->base);
+        base = memtable_find_put(into->records, entry->family, &key, true);
+        if (!base || memtable_value(base).len + next->value.len > CFS_MAX_VALUE)
+            return CFS_CORRUPT;
+    }
+    next->sequence = ++into->sequence;
+    into->highest_family = MAX(into->highest_family, entry->family);
+    const memtable_entry *added =
+        memtable_add(into->records, entry->family, next, bloom_hash_row(next->key.row), base, true);
+    if (!added)
+        return fail_no_memory(err);
+    next->value = memtable_value(added);
+    return CFS_OK;
+}
+
 cfs_status log_entry_replay(cfs_bytes payload, log_replay *into, cfs_error *err)
 {
-    memtable *table = into->records;
-    record next = {0};
-    for (decoder in = {.rest = payload}; in.rest.len;) {
-        uint32_t family = (uint32_t)decode_at_most(&in, INT32_MAX);
-        unsigned flags = (unsigned)decode_at_most(&in, UINT8_MAX);
-        next.flags = flags & RECORD_FLAGS;
-        next.key.part = part_of(flags);
-        if (!(flags & LOG_SAME_ROW))
-            next.key.row = decode_bytes(&in, decode_at_most(&in, CFS_MAX_KEY));
-        next.key.qualifier = decode_bytes(&in, decode_at_most(&in, CFS_MAX_KEY));
-        next.key.timestamp = (int64_t)decode_at_most(&in, INT64_MAX);
-        next.extra = has_extra(flags) ? (int64_t)decode_varint(&in) : 0;
-
-        next.ttl_ms = flags & LOG_TTL ? (int64_t)decode_at_most(&in, INT64_MAX) : 0;
-
-        const memtable_entry *base = NULL;
-        if (flags & LOG_EXTENDS) {
-            record_key base_key = key_version(next.key.row, next.key.qualifier,
-                                              (int64_t)decode_at_most(&in, INT64_MAX));
-            base = memtable_find_put(table, family, &base_key, true);
-            in.failed |= !base;
-        }
-        next.value = decode_bytes(
-            &in, decode_at_most(&in, CFS_MAX_VALUE - (base ? memtable_value_len(base) : 0)));
-        if (in.failed || next.key.row.len == 0 || kind_of(flags) >= KIND_COUNT)
-            return CFS_CORRUPT;
-
-        next.sequence = ++into->sequence;
-        into->highest_family = MAX(into->highest_family, family);
-        if (!memtable_add(table, family, &next, bloom_hash_row(next.key.row), base, true))
-            return fail_no_memory(err);
-    }
+    for (log_entry entry = {0}; payload.len;)
+        TRY(log_entry_decode(&payload, &entry) ? log_entry_apply(&entry, into, err) : CFS_CORRUPT);
     return CFS_OK;
 }

@@ -19,12 +19,23 @@ void log_entry_encode(cfs_buffer *out, uint32_t family, const record *added, boo
                       int64_t base);
 
 typedef struct {
+    uint32_t family;
+    record logged; /* Its bytes borrow from the payload. */
+    int64_t base;
+} log_entry;
+
+/* Takes the next off a payload. *entry is the one before it, or zeroed. False if it is damaged. */
+bool log_entry_decode(cfs_bytes *payload, log_entry *entry);
+
+typedef struct {
     memtable *records;
     uint64_t sequence; /* Of the last one added. */
     uint32_t highest_family;
 } log_replay;
 
-/* Adds a payload's records. CFS_CORRUPT comes with no message. */
+/* Adds one entry, and makes its value the whole one. CFS_CORRUPT comes with no message. */
+cfs_status log_entry_apply(log_entry *entry, log_replay *into, cfs_error *err);
+/* The same for all of a payload's. */
 cfs_status log_entry_replay(cfs_bytes payload, log_replay *into, cfs_error *err);
 
 #endif

@@ -320,7 +320,7 @@ void memtable_revoke(memtable_entry *entry)
     entry->revoked = true;
 }
 
-size_t memtable_value_len(const memtable_entry *entry)
+cfs_bytes memtable_value(const memtable_entry *entry)
 {
-    return entry->value_len;
+    return bytes_at(entry->value, entry->value_len);
 }

@@ -28,7 +28,7 @@ uint64_t memtable_first_sequence(const memtable *table);
  * bytes. NULL when out of memory. */
 memtable_entry *memtable_add(memtable *table, uint32_t family, const record *added,
                              uint64_t row_hash, const memtable_entry *base, bool logged);
-size_t memtable_value_len(const memtable_entry *entry);
+cfs_bytes memtable_value(const memtable_entry *entry);
 /* Undoes an add whose sequence number no cursor may see yet. */
 void memtable_revoke(memtable_entry *entry);
 /* The latest put with exactly this key, or NULL; also NULL if `logged` is asked

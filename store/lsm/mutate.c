@@ -218,8 +218,9 @@ static cfs_status delete_in_family(commit *write, const view_family *family, rec
     if (visibility_needs_trim(&family->settings, kind))
         TRY(trim(write, family, (cfs_column){view_family_name(family), qualifier, whole_family},
                  err));
+    int64_t happened = op->deleted_at ? op->deleted_at : op->refreshes ? 0 : write->pinned.now;
     return add_marker(write, family, kind | (kind == KIND_DELETE_VERSION ? FLAG_RETRACTS : 0U),
-                      qualifier, timestamp, write->pinned.now, err);
+                      qualifier, timestamp, happened, err);
 }
 
 static cfs_status delete_family_version(commit *write, const view_family *family, const cfs_op *op,
@@ -268,12 +269,8 @@ static cfs_status erase_row(commit *write, cfs_error *err)
 static cfs_status find_family(const commit *write, cfs_bytes name, const view_family **out,
                               cfs_error *err)
 {
-    const view *table = write->pinned.table;
-    *out = view_find_family(table, name);
-    if (*out)
-        return CFS_OK;
-    return table->settings.open ? names_check_family(name, err)
-                                : backend_no_family(table->name, name, err);
+    *out = view_find_family(write->pinned.table, name);
+    return *out ? CFS_OK : commit_check_new_family(write, name, err);
 }
 
 static cfs_status delete (commit *write, record_kind kind, const cfs_op *op, cfs_error *err)

@@ -82,7 +82,7 @@ static cfs_status observe_op(host *observers, commit *write, const view *table, 
 cfs_status observe_write(host *observers, commit *write, cfs_op *op, op_applier *apply,
                          cfs_error *err)
 {
-    if (op->kind == CFS_SET_MTIME || bytes_equal(op->family, BYTES(CFS_HIDDEN_FAMILY)))
+    if (op->kind == CFS_SET_MTIME || bytes_start_with(op->family, BYTES(".")))
         return apply(write, op, err);
     view *table = view_retain(write->pinned.table); /* A new family would replace it. */
     cfs_status status = observe_op(observers, write, table, op, apply, err);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "store/lsm/edit.h"
+#include "store/lsm/feed_files.h"
 #include "store/lsm/flush.h"
 #include "store/lsm/log_entry.h"
 #include "store/lsm/sorter.h"
@@ -72,17 +73,61 @@ static cfs_status sweep_sorted_files(lsm *store, cfs_error *err)
     return status;
 }
 
-static cfs_status replay_record(void *context, cfs_bytes payload, cfs_error *err)
+typedef struct {
+    uint64_t family;
+    table_state *table;
+} family_owner;
+
+typedef struct {
+    log_replay into;
+    cfs_buffer owners; /* Of family_owner, by id: the families whose entries a feed numbers. */
+    int64_t now;
+} replayer;
+
+static cfs_status list_owners(const lsm *store, cfs_buffer *owners, cfs_error *err)
 {
-    return log_entry_replay(payload, context, err);
+    for (size_t i = 0; i < state_table_count(store); i++) {
+        table_state *table = state_table_at(store, i);
+        table->latest_change.position = table->view->feed.last;
+        for (size_t j = 0;
+             j < view_family_count(table->view) && feed_is_kept(&table->view->settings); j++)
+            if (!view_family_is_hidden(view_family_at(table->view, j)))
+                BUFFER_PUSH(owners, family_owner, {view_family_at(table->view, j)->id, table});
+    }
+    BUFFER_PUSH(owners, family_owner, {UINT64_MAX, NULL});
+    TRY(buffer_status(owners, err));
+    qsort(owners->ptr, BUFFER_COUNT(owners, family_owner), sizeof(family_owner), order_u64);
+    return CFS_OK;
 }
 
-static cfs_status replay_log(lsm *store, uint64_t *next, cfs_error *err)
+static cfs_status replay_record(void *context, uint64_t position, cfs_bytes payload, cfs_error *err)
 {
-    log_replay into = {store->active, store->last_sequence, 0};
-    TRY(wal_replay(&store->dir, store->counters.log_start, replay_record, &into, NULL, next, err));
-    store->visible_sequence = store->last_sequence = into.sequence;
-    if (into.highest_family >= store->counters.next_id)
+    replayer *self = context;
+    for (log_entry entry = {0}; payload.len;) {
+        TRY(log_entry_decode(&payload, &entry) ? log_entry_apply(&entry, &self->into, err)
+                                               : CFS_CORRUPT);
+        const family_owner *owner =
+            bsearch(&(uint64_t){entry.family}, self->owners.ptr,
+                    BUFFER_COUNT(&self->owners, family_owner), sizeof *owner, order_u64);
+        if (owner && position >= owner->table->view->feed.log_at)
+            owner->table->latest_change =
+                (feed_mark){owner->table->latest_change.position + 1, self->now};
+    }
+    return CFS_OK;
+}
+
+static cfs_status replay_log(lsm *store, wal_replayer *job, cfs_error *err)
+{
+    replayer self = {{store->active, store->last_sequence, 0}, .now = store->env->now_ms()};
+    *job = (wal_replayer){replay_record, .context = &self};
+    cfs_status status = list_owners(store, &self.owners, err);
+    if (status == CFS_OK)
+        status = wal_replay(&store->dir, store->counters.log_start, job, err);
+    job->context = NULL;
+    cfs_buffer_free(&self.owners);
+    TRY(status);
+    store->visible_sequence = store->last_sequence = self.into.sequence;
+    if (self.into.highest_family >= store->counters.next_id)
         return file_damaged(&store->dir, (file_name){CATALOG_FILE}, 0,
                             "it lacks a family that the log has written to", err);
     return CFS_OK;
@@ -91,20 +136,22 @@ static cfs_status replay_log(lsm *store, uint64_t *next, cfs_error *err)
 cfs_status recovery_run(lsm *store, cfs_error *err)
 {
     TRY(load_tables(store, err));
-    uint64_t start = store->counters.log_start, next = 1;
-    /* The log goes first: if the catalog has lost commits, its segment is gone
+    uint64_t start = store->counters.log_start;
+    wal_replayer replayed = {.next = 1, .is_synced = true};
+    /* The log goes first: if the catalog has lost commits, its segment is retired
      * and the open fails before any file is taken for garbage. */
     if (start)
-        TRY(replay_log(store, &next, err));
+        TRY(replay_log(store, &replayed, err));
     TRY(sweep_sorted_files(store, err));
     directory_sweep(&store->dir, SORTER_SUFFIX, UINT64_MAX);
 
-    store->epoch = next;
+    store->epoch = replayed.next;
     store->pool.keep_files = false;
-    TRY(wal_open(&store->dir, next, next == start, &store->log, err));
+    TRY(wal_open(&store->dir, replayed.next, replayed.next == start, &store->log, err));
     /* After a failed sync, the old log may be intact only in the page cache. */
-    if (next != start)
-        TRY(flush_replayed(store, next, err));
-    directory_sweep(&store->dir, WAL_SUFFIX, store->counters.log_start);
+    if (replayed.next != start)
+        return flush_replayed(store, &replayed, err);
+    wal_retire(store->log, start);
+    feed_sweep(store);
     return CFS_OK;
 }

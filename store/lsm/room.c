@@ -1,6 +1,8 @@
 #include "store/lsm/room.h"
 
 #include "store/base/delay.h"
+#include "store/lsm/feed.h"
+#include "store/lsm/feed_files.h"
 #include "store/lsm/flush.h"
 
 enum { BYTES_PER_CHECK = 64 << 10, MARGIN_BYTES = 256 << 10, OP_OVERHEAD_BYTES = 64 };
@@ -53,7 +55,7 @@ bool room_after_upkeep(lsm *store, uint64_t bytes)
     return has_room;
 }
 
-/* A flush gives the log's space back. */
+/* A flush gives the log's space back, once the feeds let go of it. */
 static cfs_status need_disk(lsm *store, uint64_t bytes, cfs_error *err)
 {
     if ((reserve_hold(&store->spare, err) == CFS_OK && disk_has_room(store, bytes)) ||
@@ -66,6 +68,11 @@ static cfs_status need_disk(lsm *store, uint64_t bytes, cfs_error *err)
         status = flush_pending(store, err);
     if (status != CFS_NO_SPACE)
         TRY(status);
+    cfs_error ignored;
+    if (!room_after_upkeep(store, bytes) && feed_expire_all(store, &ignored) == CFS_OK) {
+        feed_sweep(store);
+        status = flush_pending(store, err);
+    }
     return status == CFS_OK && room_after_upkeep(store, bytes) ? CFS_OK
                                                                : reserve_refuse(&store->spare, err);
 }

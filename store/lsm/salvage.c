@@ -14,7 +14,7 @@ typedef struct {
     uint64_t gaps;
 } log_copier;
 
-static cfs_status copy_record(void *context, cfs_bytes payload, cfs_error *err)
+static cfs_status copy_record(void *context, uint64_t position, cfs_bytes payload, cfs_error *err)
 {
     log_copier *self = context;
     cfs_status status = log_entry_replay(payload, &self->replayed, err);
@@ -41,8 +41,8 @@ static cfs_status copy_records(backup *self, log_copier *copier, cfs_error *err)
     self->contents.counters.log_start = 1;
     TRY(wal_open(&self->dir, 1, false, &copier->log, err));
     if (first)
-        TRY(wal_replay(self->source, first, copy_record, copier, &copier->gaps, &(uint64_t){0},
-                       err));
+        TRY(wal_replay(self->source, first,
+                       &(wal_replayer){copy_record, copier, .gaps = &copier->gaps}, err));
     if (copier->gaps)
         backup_report(self->inspection,
                       "the log has %" PRIu64

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "store/base/delay.h"
+#include "store/lsm/feed_scan.h"
 #include "store/lsm/front.h"
 #include "store/lsm/index_lookup.h"
 #include "store/lsm/observe.h"
@@ -297,6 +298,8 @@ cfs_status scan_open(backend *base, const cfs_query *query, cfs_scan **out, cfs_
 {
     lsm *store = (lsm *)base;
     snapshot pinned;
+    if (query->is_feed)
+        return feed_scan_open(store, query, out, err);
     if (query->same_as)
         pinned = snapshot_retain(query->same_as->moment);
     else

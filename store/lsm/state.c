@@ -47,6 +47,14 @@ cfs_status state_find_table(const lsm *store, const char *name, table_state **ou
                       SHOWN(bytes_of(name)));
 }
 
+table_state *state_find_id(const lsm *store, uint64_t id)
+{
+    for (size_t i = 0; i < state_table_count(store); i++)
+        if (state_table_at(store, i)->view->id == id)
+            return state_table_at(store, i);
+    return NULL;
+}
+
 static memtable *retain_unless_empty(memtable *records)
 {
     return records && memtable_bytes(records) ? memtable_retain(records) : NULL;

@@ -34,8 +34,14 @@ typedef struct {
     uint64_t watched_since; /* after this one; 0 if nobody watches. */
 } table_front;
 
-/* What outlasts a table's views. A claim, or either outer lock, keeps it alive. */
+/* A table's latest change, unless its view knows of a later one. */
 typedef struct {
+    uint64_t position;
+    int64_t time;
+} feed_mark;
+
+/* What outlasts a table's views. A claim, or either outer lock, keeps it alive. */
+typedef struct table_state {
     view *view;
     claim_holder claim;
     atomic_bool claim_wanted; /* Asks a background compaction to give way. */
@@ -50,6 +56,11 @@ typedef struct {
     bool has_new_ttls;                        /* This and the next two are under write_lock. */
     int64_t deletes_began_at, last_delete_at; /* Of the run of deletes under way; else 0. */
     table_front fronts[2];                    /* Without the hidden family, and with it. */
+
+    feed_mark latest_change; /* Under write_lock, as are the next two. */
+    uint64_t uncommitted_changes;
+    struct table_state *next_changed;
+    feed_mark frozen_change; /* Set with the frozen memtable. */
 } table_state;
 
 /* A memtable that takes no more writes, and the log position that follows it. */
@@ -57,6 +68,7 @@ typedef struct {
     memtable *records;
     uint64_t last_sequence, log_end;
     int64_t sealed_at;
+    uint64_t intact_log_end; /* Before `log_end` only after a crash. */
 } frozen_memtable;
 
 typedef struct {
@@ -90,11 +102,13 @@ typedef struct {
     atomic_uint paused_tables;
     atomic_bool has_fronts;
     atomic_bool log_has_gap; /* Nothing may be logged until the replayed memtable is flushed. */
+    bool replayed_log_is_synced;
     atomic_bool stops_indexing, closing, failed;
     cfs_error failure; /* Why no write is taken any more, once `failed`. */
 
     uint64_t epoch;          /* Higher with each opening that follows a write. */
     struct text_index *text; /* See text_index.h. */
+    LIST_HEAD(, feed_reader) feed_readers;
     worker flusher, compactor, indexer;
     uint64_t flushes_begun, flushes_done, flush_attempts;
     atomic_uint_fast64_t unlogged_until_flush; /* The one that saves the last SKIP_WAL write. */
@@ -124,6 +138,9 @@ static inline table_state *state_table_at(const lsm *store, size_t index)
 
 /* Of the active and the frozen one. Hold `lock`. */
 size_t state_memtable_bytes(const lsm *store);
+
+/* NULL if there is none. Hold `lock` or edit_lock. */
+table_state *state_find_id(const lsm *store, uint64_t id);
 
 /* These three need `lock` or edit_lock. */
 cfs_status state_find_table(const lsm *store, const char *name, table_state **out, cfs_error *err);

@@ -3,11 +3,13 @@
 #include "store/base/delay.h"
 #include "store/lsm/compaction.h"
 #include "store/lsm/compaction_policy.h"
+#include "store/lsm/feed.h"
+#include "store/lsm/feed_files.h"
 #include "store/lsm/regions.h"
 
 enum { RETRY_MS = 5000, SHORTEST_REST_MS = 500, LONGEST_REST_MS = 16000 };
 
-typedef enum { CHORE_MERGE, CHORE_SPLIT, CHORE_DROP } chore_kind;
+typedef enum { CHORE_MERGE, CHORE_SPLIT, CHORE_DROP, CHORE_EXPIRE_CHANGES } chore_kind;
 
 typedef struct {
     table_state *table;
@@ -48,13 +50,15 @@ bool upkeep_is_far_behind(const lsm *store)
     return any_stack_reaches(store, COMPACTION_STALL_FILES);
 }
 
-/* Drops and splits rewrite nothing, so they go first. */
+/* What rewrites nothing goes first. */
 static chore chore_of(table_state *table, int64_t now)
 {
     const view *current = table->view;
     compaction_plan plan = {0};
     if (view_is_snapshot(current))
         return (chore){table, CHORE_DROP, current->snapshot.expires_at <= now ? SIZE_MAX : 0};
+    if (feed_has_expired_span(current, now))
+        return (chore){table, CHORE_EXPIRE_CHANGES, SIZE_MAX};
     if (regions_any_is_oversized(current))
         return (chore){table, CHORE_SPLIT, SIZE_MAX};
     if (current->settings.compaction_enabled)
@@ -79,6 +83,11 @@ static cfs_status perform(lsm *store, chore due, cfs_error *err)
 {
     if (due.kind == CHORE_MERGE)
         return compaction_step(store, due.table, true, err);
+    if (due.kind == CHORE_EXPIRE_CHANGES) {
+        TRY(feed_expire(store, due.table, err));
+        feed_sweep(store);
+        return CFS_OK;
+    }
     edit change;
     edit_begin(store, &change);
     return edit_end(&change,

@@ -44,6 +44,7 @@ void view_release(view *table)
     cfs_buffer_free(&table->families);
     cfs_buffer_free(&table->regions);
     cfs_buffer_free(&table->properties);
+    cfs_buffer_free(&table->feed.spans);
     arena_free(&table->memory);
     free(table);
 }
@@ -62,6 +63,10 @@ static cfs_status copy_contents(view *table, const view *old, cfs_error *err)
     }
     buffer_add(&table->properties, buffer_bytes(&old->properties));
     TRY(buffer_status(&table->properties, err));
+    table->feed = old->feed;
+    table->feed.spans = (cfs_buffer){0};
+    buffer_add(&table->feed.spans, buffer_bytes(&old->feed.spans));
+    TRY(buffer_status(&table->feed.spans, err));
     return buffer_status(&table->regions, err);
 }
 
@@ -226,6 +231,7 @@ static cfs_status seal_family(const view *table, view_family *family, cfs_error 
 
 cfs_status view_seal(view *table, cfs_error *err)
 {
+    TRY(buffer_status(&table->feed.spans, err));
     for (size_t i = 0; i < view_family_count(table); i++)
         TRY(seal_family(table, view_family_at(table, i), err));
     TRY(index_read_all(buffer_bytes(&table->properties), &table->memory, &table->indexes, err));

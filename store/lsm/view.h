@@ -4,6 +4,7 @@
 #ifndef CFS_LSM_VIEW_H
 #define CFS_LSM_VIEW_H
 
+#include "store/lsm/feed_spans.h"
 #include "store/lsm/slice.h"
 #include "store/model/index.h"
 #include "store/model/plugins.h"
@@ -39,6 +40,7 @@ typedef struct {
     cfs_buffer properties;
     cfs_buffer families; /* Of view_family, by name; the hidden one among them. */
     cfs_buffer regions;  /* Of region *. */
+    feed_spans feed;
 
     index_list indexes; /* view_seal reads these two from the properties. */
     attachment_list coprocessors;
@@ -82,6 +84,12 @@ cfs_range view_region_rows(const view *table, size_t index);
 static inline bool view_is_snapshot(const view *table)
 {
     return table->snapshot.table[0] != '\0';
+}
+
+/* A snapshot of what one load added, which only its table's feed knows of. */
+static inline bool view_is_load(const view *table)
+{
+    return bytes_start_with(bytes_of(table->name), BYTES(FEED_LOADS ":"));
 }
 
 static inline size_t view_family_count(const view *table)

@@ -210,7 +210,7 @@ cfs_status wal_rotate(wal *log, uint64_t *start, cfs_error *err)
     return status;
 }
 
-void wal_retire(wal *log)
+void wal_retire(wal *log, uint64_t start)
 {
     pthread_mutex_lock(&log->sync_lock);
     pthread_mutex_lock(&log->lock);
@@ -219,9 +219,34 @@ void wal_retire(wal *log)
     log->synced = MAX(log->synced, log->start);
     pthread_mutex_unlock(&log->lock);
     pthread_mutex_unlock(&log->sync_lock);
-    if (retired.dir)
-        directory_remove(log->dir, retired.name);
     file_close(&retired);
+
+    cfs_error ignored; /* The next one tries again. */
+    cfs_buffer starts = {0};
+    directory_numbers(log->dir, WAL_SUFFIX, &starts, &ignored);
+    for (size_t i = 0; i < BUFFER_COUNT(&starts, uint64_t); i++) {
+        uint64_t old = BUFFER_ITEMS(&starts, uint64_t)[i];
+        if (old < start)
+            directory_rename(log->dir, file_numbered(old, WAL_SUFFIX),
+                             file_numbered(old, WAL_RETIRED_SUFFIX), &ignored);
+    }
+    cfs_buffer_free(&starts);
+}
+
+uint64_t wal_end(wal *log)
+{
+    pthread_mutex_lock(&log->lock);
+    uint64_t end = log->written + log->pending.len;
+    pthread_mutex_unlock(&log->lock);
+    return end;
+}
+
+uint64_t wal_synced_end(wal *log)
+{
+    pthread_mutex_lock(&log->lock);
+    uint64_t end = log->synced;
+    pthread_mutex_unlock(&log->lock);
+    return end;
 }
 
 uint64_t wal_segment_bytes(wal *log)

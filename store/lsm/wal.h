@@ -17,6 +17,8 @@
 #include "store/base/file.h"
 
 #define WAL_SUFFIX ".log"
+/* Of a segment that has been flushed. Only change feeds read it, and no recovery can. */
+#define WAL_RETIRED_SUFFIX ".changes"
 #define WAL_MAGIC "cell-log"
 enum { WAL_SEGMENT_HEADER_BYTES = 16, WAL_RECORD_HEADER_BYTES = 16 };
 enum { WAL_LENGTH_AT = 4, WAL_UNSYNCED_AT = 8, WAL_CHECKSUM_AT = 12 };
@@ -36,19 +38,28 @@ cfs_status wal_append(wal *log, cfs_buffer *framed, bool buffered, uint64_t *end
 cfs_status wal_sync(wal *log, uint64_t end, cfs_error *err);
 /* Starts a new segment at *start. The one before must be retired first. */
 cfs_status wal_rotate(wal *log, uint64_t *start, cfs_error *err);
-/* Removes the segment that the last rotation ended. */
-void wal_retire(wal *log);
+/* Retires every segment before `start`, which is the current one's. */
+void wal_retire(wal *log, uint64_t start);
+/* Where the next record goes, and how far the log is on disk. Both lie between records. */
+uint64_t wal_end(wal *log);
+uint64_t wal_synced_end(wal *log);
 uint64_t wal_segment_bytes(wal *log);
 uint64_t wal_sync_count(wal *log);
 
 uint32_t wal_checksum(cfs_bytes bytes, uint64_t position);
 
-typedef cfs_status wal_visitor(void *context, cfs_bytes payload, cfs_error *err);
+typedef struct {
+    /* Hears of each intact record. */
+    cfs_status (*visit)(void *context, uint64_t position, cfs_bytes payload, cfs_error *err);
+    void *context;
+    uint64_t
+        *gaps; /* Where given, damage is counted there, and the records after it are visited too. */
 
-/* Visits the intact records from `start` on. *next is where to open the log
- * afterwards: `start` itself if that segment is empty and sound. With
- * `gaps`, damage is counted there, and the records after it are visited too. */
-cfs_status wal_replay(const directory *dir, uint64_t start, wal_visitor *visit, void *context,
-                      uint64_t *gaps, uint64_t *next, cfs_error *err);
+    uint64_t intact_end; /* These are results. */
+    uint64_t next;  /* Where to open the log: at the start, if that segment is empty and sound. */
+    bool is_synced; /* What was visited is on disk. */
+} wal_replayer;
+
+cfs_status wal_replay(const directory *dir, uint64_t start, wal_replayer *job, cfs_error *err);
 
 #endif

@@ -157,7 +157,7 @@ cfs_status names_check_op(const cfs_op *op, cfs_error *err)
     if (op->tags.ttl_ms < 0)
         return fail(err, CFS_INVALID, "a TTL cannot be negative");
     if (bytes_start_with(op->family, BYTES(".")) &&
-        !bytes_equal(op->family, BYTES(CFS_HIDDEN_FAMILY)))
+        !bytes_equal(op->family, BYTES(CFS_HIDDEN_FAMILY)) && !names_is_replica_family(op->family))
         return names_check_family(op->family, err);
     TRY(names_check_qualifier(op->qualifier, err));
     return names_check_value_size(op->value.len, err);

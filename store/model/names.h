@@ -2,9 +2,7 @@
 #ifndef CFS_MODEL_NAMES_H
 #define CFS_MODEL_NAMES_H
 
-#include <string.h>
-
-#include "store/cellfs.h"
+#include "store/base/bytes.h"
 
 #define DEFAULT_NAMESPACE "default"
 #define SYSTEM_NAMESPACE "hbase"
@@ -36,6 +34,11 @@ cfs_status names_check_table(table_name table, cfs_error *err);
 cfs_status names_check_family(cfs_bytes name, cfs_error *err);
 /* Refuses the hidden family as if there were none such, for those who must not see it. */
 cfs_status names_check_visible(const char *table, cfs_bytes family, cfs_error *err);
+static inline bool names_is_replica_family(cfs_bytes family)
+{
+    return bytes_equal(family, BYTES(CFS_REPLICA_FAMILY));
+}
+
 cfs_status names_check_row(cfs_bytes row, cfs_error *err);
 cfs_status names_check_qualifier(cfs_bytes qualifier, cfs_error *err);
 cfs_status names_check_value_size(uint64_t size, cfs_error *err);

@@ -7,9 +7,12 @@
 
 enum { PROPERTIES_MAX_BYTES = 1 << 20 };
 
+#define REPLICATION_SCOPE "REPLICATION_SCOPE"
+
 /* A NULL value removes it, and a NULL name all of that owner's. */
 cfs_status properties_set(cfs_buffer *list, cfs_property changed, cfs_error *err);
 /* The value, which lies in the list, or NULL. */
+
 const char *properties_find(cfs_bytes list, const char *owner, const char *name);
 
 #endif

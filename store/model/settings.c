@@ -5,7 +5,7 @@
 
 #include "store/base/text.h"
 
-enum { WEEK_SECONDS = 7 * 24 * 3600 };
+enum { DAY_SECONDS = 24 * 3600, WEEK_SECONDS = 7 * DAY_SECONDS };
 
 /* A setting is one of `words`, counted from `least`, or else a number. */
 typedef struct {
@@ -56,6 +56,10 @@ static const setting table_settings[] = {
      .most = 10},
     {"MAJOR_COMPACTION_EVERY", offsetof(cfs_table_settings, major_compaction_seconds), .least = 1,
      .most = INT32_MAX, .unlimited = "NEVER"},
+    {"KEEP_CHANGES_FOR", offsetof(cfs_table_settings, keep_changes_seconds), .least = 0,
+     .most = INT32_MAX, .unlimited = "FOREVER"},
+    {"KEEP_CHANGES_SIZE", offsetof(cfs_table_settings, keep_changes_bytes), .least = 1 << 20,
+     .most = CFS_UNLIMITED, .unlimited = "UNLIMITED", .is_size = true},
     {0},
 };
 
@@ -66,7 +70,9 @@ cfs_table_settings settings_for_table(void)
                                 .max_region_bytes = 256 << 20,
                                 .compaction_enabled = true,
                                 .compaction_min_files = 4,
-                                .major_compaction_seconds = WEEK_SECONDS};
+                                .major_compaction_seconds = WEEK_SECONDS,
+                                .keep_changes_seconds = DAY_SECONDS,
+                                .keep_changes_bytes = 1 << 30};
 }
 
 cfs_family settings_for_family(cfs_bytes name, bool open_table)

@@ -66,7 +66,7 @@ void json_format_row_start(cfs_buffer *out, cfs_bytes row)
     json_format_text(out, row);
 }
 
-void json_format_cell(cfs_buffer *out, const cfs_cell *cell, cfs_buffer *scratch)
+void json_format_column(cfs_buffer *out, const cfs_cell *cell, cfs_buffer *scratch)
 {
     scratch->len = 0;
     column_join(scratch, cell->family, cell->qualifier);
@@ -78,8 +78,13 @@ void json_format_cell(cfs_buffer *out, const cfs_cell *cell, cfs_buffer *scratch
         start = len;
     }
     out->failed |= scratch->failed;
-    buffer_add_byte(out, ',');
     json_format_text(out, bytes_from(buffer_bytes(scratch), start));
+}
+
+void json_format_cell(cfs_buffer *out, const cfs_cell *cell, cfs_buffer *scratch)
+{
+    buffer_add_byte(out, ',');
+    json_format_column(out, cell, scratch);
     buffer_add_byte(out, ':');
     json_format_text(out, cell->value);
 }

@@ -8,6 +8,7 @@
 
 void json_format_text(cfs_buffer *out, cfs_bytes bytes);
 void json_format_row_start(cfs_buffer *out, cfs_bytes row);
+void json_format_column(cfs_buffer *out, const cfs_cell *cell, cfs_buffer *scratch);
 void json_format_cell(cfs_buffer *out, const cfs_cell *cell, cfs_buffer *scratch);
 void json_format_row_end(cfs_buffer *out);
 

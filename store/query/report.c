@@ -58,6 +58,12 @@ static cfs_status read_cells(report *self, cfs_buffer *out, size_t wanted, cfs_e
     while (out->len < wanted && !out->failed) {
         cfs_cell cell;
         cfs_status status = cfs_scan_next(self->scan, &cell, err);
+        if (status == CFS_END && self->query.is_feed) {
+            if (out->len)
+                return CFS_OK;
+            TRY(delay_poll(err));
+            continue;
+        }
         if (type->end_row && self->rows > 0 &&
             (status == CFS_END || (status == CFS_OK && cell.starts_row)))
             type->end_row(self, out);

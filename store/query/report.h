@@ -10,6 +10,8 @@ typedef struct report_type report_type;
 
 extern const report_type report_count, report_sum, report_min, report_max, report_average;
 extern const report_type report_keys, report_csv, report_jsonl, report_cells, report_explain;
+/* The change feed, whose `column` is where it starts, if not now; and its latest position. */
+extern const report_type report_changes, report_position;
 /* The cells format with kept deleted versions and every tag. */
 extern const report_type report_full_cells;
 

@@ -34,6 +34,12 @@ cfs_status write_batch_add(write_batch *self, cfs_bytes row, const cfs_op *op, c
     return CFS_OK;
 }
 
+void write_batch_require(write_batch *self, const cfs_condition *condition)
+{
+    last_mutation(self)->conditions = condition;
+    last_mutation(self)->condition_count = 1;
+}
+
 cfs_status write_batch_commit(write_batch *self, cfs_store *store, cfs_error *err)
 {
     cfs_mutation *mutations = BUFFER_ITEMS(&self->mutations, cfs_mutation);

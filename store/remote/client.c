@@ -22,7 +22,7 @@ typedef struct {
     cfs_buffer cells; /* A copy, since other calls may come between. */
     codec unread;
     cfs_cell last;
-    bool keys_only;
+    cfs_query query; /* Only its flags are read. */
 } remote_scan;
 
 static codec *begin(backend *base, remote_call call)
@@ -177,13 +177,16 @@ static cfs_status scan_next(cfs_scan *base, cfs_cell *cell, cfs_error *err)
     while (self->unread.in.rest.len == 0) {
         if (self->batch.end.status > CFS_END)
             *err = self->batch.end;
-        TRY(self->batch.end.status);
+        cfs_status outcome = self->batch.end.status;
+        if (!batch_closes_scan(&self->batch, &self->query))
+            self->batch.end.status = CFS_OK;
+        TRY(outcome);
         TRY(delay_check(err));
         encode_varint(begin(&self->store->base, REMOTE_SCAN_MORE)->out, self->batch.id);
         TRY(take_batch(self, err));
     }
     codec_cell(&self->unread, &self->last, self->unread.in.rest.ptr == self->cells.ptr,
-               !self->keys_only);
+               &self->query);
     *cell = self->last;
     return self->unread.in.failed ? fail(err, CFS_IO, "the daemon's answer cannot be read")
                                   : CFS_OK;
@@ -194,7 +197,7 @@ static void scan_close(cfs_scan *base)
     remote_scan *self = (remote_scan *)base;
     backend *store = &self->store->base;
     cfs_error ignored;
-    if (self->batch.id && self->batch.end.status == CFS_OK) {
+    if (self->batch.id && !batch_closes_scan(&self->batch, &self->query)) {
         encode_varint(begin(store, REMOTE_SCAN_CLOSE)->out, self->batch.id);
         end(store, exchange(store, &ignored), &ignored);
     }
@@ -210,7 +213,7 @@ static cfs_status scan(backend *base, const cfs_query *query, cfs_scan **out, cf
     if (!self)
         return fail_no_memory(err);
     self->store = (remote *)base;
-    self->keys_only = query->keys_only;
+    self->query = *query;
     codec_query(begin(base, REMOTE_SCAN), (cfs_query *)query);
     cfs_status status = take_batch(self, err);
     self->base = (cfs_scan){scan_next, scan_close, .ticket = self->batch.ticket};

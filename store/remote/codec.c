@@ -272,10 +272,11 @@ void codec_query(codec *self, cfs_query *query)
     CODEC_NUMBER(self, query->until);
     CODEC_NUMBER(self, query->max_versions);
     CODEC_NUMBER(self, query->row_limit);
-    bool *flags[] = {&query->has_until,   &query->reverse,      &query->keys_only,
-                     &query->rows_only,   &query->with_deleted, &query->with_hidden,
-                     &query->raw,         &query->no_index,     &query->unobserved,
-                     &query->no_shortcuts};
+    CODEC_NUMBER(self, query->after);
+    bool *flags[] = {&query->has_until,    &query->reverse,      &query->keys_only,
+                     &query->rows_only,    &query->with_deleted, &query->with_hidden,
+                     &query->raw,          &query->no_index,     &query->unobserved,
+                     &query->no_shortcuts, &query->is_feed};
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         CODEC_NUMBER(self, *flags[i]);
 
@@ -289,7 +290,7 @@ void codec_query(codec *self, cfs_query *query)
     }
 }
 
-void codec_cell(codec *self, cfs_cell *cell, bool sends_row, bool sends_value)
+void codec_cell(codec *self, cfs_cell *cell, bool sends_row, const cfs_query *query)
 {
     CODEC_NUMBER(self, cell->starts_row);
     CODEC_NUMBER(self, cell->starts_column);
@@ -297,7 +298,7 @@ void codec_cell(codec *self, cfs_cell *cell, bool sends_row, bool sends_value)
         codec_bytes(self, &cell->row);
     codec_bytes(self, &cell->family);
     codec_bytes(self, &cell->qualifier);
-    if (sends_value)
+    if (!query->keys_only || query->is_feed)
         codec_bytes(self, &cell->value);
     else
         CODEC_NUMBER(self, cell->value.len);
@@ -309,7 +310,12 @@ void codec_cell(codec *self, cfs_cell *cell, bool sends_row, bool sends_value)
     tags(self, &cell->tags);
     CODEC_NUMBER(self, cell->retracted);
     CODEC_NUMBER(self, cell->shares_value);
-    CODEC_AT_MOST(self, cell->kind, CFS_DELETE_FAMILY);
+    CODEC_AT_MOST(self, cell->kind, CFS_ERASE_ROW);
+    if (query->is_feed) {
+        CODEC_NUMBER(self, cell->change.position);
+        CODEC_AT_MOST(self, cell->change.event, CFS_FAMILY_DROPPED);
+        CODEC_NUMBER(self, cell->change.starts_commit);
+    }
 }
 
 void codec_batch(codec *self, scan_batch *batch)

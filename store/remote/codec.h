@@ -53,13 +53,18 @@ void codec_outcomes(codec *self, const cfs_mutation *mutations, size_t count);
 /* Read, the query's filter is the caller's to free, also after a failure. */
 void codec_query(codec *self, cfs_query *query);
 /* Read, the row stays as it was unless it is sent. */
-void codec_cell(codec *self, cfs_cell *cell, bool sends_row, bool sends_value);
+void codec_cell(codec *self, cfs_cell *cell, bool sends_row, const cfs_query *query);
 
 typedef struct {
     uint64_t id, ticket;
-    cfs_error end; /* What follows the cells. Unless it is CFS_OK, the scan is closed. */
+    cfs_error end; /* What follows the cells. */
     cfs_bytes cells;
 } scan_batch;
+
+static inline bool batch_closes_scan(const scan_batch *batch, const cfs_query *query)
+{
+    return batch->end.status > (query->is_feed ? CFS_END : CFS_OK);
+}
 
 void codec_batch(codec *self, scan_batch *batch);
 

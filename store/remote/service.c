@@ -68,12 +68,12 @@ static cfs_status send_batch(service *self, open_scan *open, cfs_error *err)
     cfs_status status = CFS_OK;
     for (cfs_cell cell; self->cells.len < BATCH_BYTES && !self->cells.failed &&
                         (status = cfs_scan_next(open->scan, &cell, &batch.end)) == CFS_OK;)
-        codec_cell(&cells, &cell, self->cells.len == 0, !open->query.keys_only);
+        codec_cell(&cells, &cell, self->cells.len == 0, &open->query);
     self->is_scanning = false;
     batch.end.status = status == CFS_INTERRUPTED ? CFS_OK : status;
     batch.cells = buffer_bytes(&self->cells);
     codec_batch(&(codec){.out = &self->results}, &batch);
-    if (batch.end.status != CFS_OK)
+    if (batch_closes_scan(&batch, &open->query))
         close_scan(open);
     return buffer_status(&self->cells, err);
 }

@@ -69,7 +69,7 @@ static void add_piece(log_builder *log, unsigned what, cfs_bytes piece)
     log->intact_records += action < ADD_RUBBISH && !log->is_harmed;
 }
 
-static cfs_status replay_record(void *context, cfs_bytes payload, cfs_error *err)
+static cfs_status replay_record(void *context, uint64_t position, cfs_bytes payload, cfs_error *err)
 {
     replay_state *state = context;
     uint8_t *copy = fuzz_copy(payload);
@@ -87,10 +87,9 @@ static void replay(const log_builder *log)
     replay_state state = {.into = {memtable_new(budget, BUDGET_BYTES / 16, MEMTABLE_FIRST_SEQUENCE),
                                    MEMTABLE_FIRST_SEQUENCE, 0}};
     CHECK(state.into.records);
-    uint64_t next;
-    if (WORKS(wal_replay(fuzz_directory(), FIRST_POSITION, replay_record, &state, NULL, &next,
-                         &fault)))
-        CHECK(next == FIRST_POSITION || next > log->starts[log->last] + log->segment.len);
+    wal_replayer job = {replay_record, .context = &state};
+    if (WORKS(wal_replay(fuzz_directory(), FIRST_POSITION, &job, &fault)))
+        CHECK(job.next == FIRST_POSITION || job.next > log->starts[log->last] + log->segment.len);
     else
         CHECK(fault.status == CFS_CORRUPT && (log->is_harmed || state.is_refused));
     CHECK(state.is_refused || state.records >= log->intact_records);

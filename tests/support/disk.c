@@ -60,6 +60,7 @@ int disk_record_open(const char *name)
         return file;
     disk_file made = {0};
     snprintf(made.name, sizeof made.name, "%s", name);
+    memcpy(made.first_name, made.name, sizeof made.name);
     file = (int)BUFFER_COUNT(&current->files, disk_file);
     BUFFER_PUSH(&current->files, disk_file, made);
     disk_record(EVENT_CREATE, file, 0, (cfs_bytes){0});
@@ -149,6 +150,17 @@ static int traced_unlinkat(int directory, const char *name, int flags)
     return result;
 }
 
+static int traced_renameat(int directory, const char *name, int new_directory, const char *new_name)
+{
+    int result = disk_begin_io() ? -1 : renameat(directory, name, new_directory, new_name);
+    int file = result == 0 && is_our_directory(directory) ? find_file(name) : DISK_FOREIGN;
+    disk_record(EVENT_RENAME, file, 0, bytes_at(new_name, strlen(new_name) + 1));
+    if (file != DISK_FOREIGN)
+        snprintf(disk_file_at(current, file)->name, DISK_MAX_NAME, "%s", new_name);
+    disk_end_io();
+    return result;
+}
+
 static void install(void)
 {
     env = test_env();
@@ -158,6 +170,7 @@ static void install(void)
     env.fsync = traced_fsync;
     env.ftruncate = traced_ftruncate;
     env.unlinkat = traced_unlinkat;
+    env.renameat = traced_renameat;
     disk_install_vfs();
 }
 

@@ -86,19 +86,23 @@ static void find_content(const crash *self, int file, cfs_buffer *content)
     }
 }
 
-/* Sets `exists` in a copy of the disk's files. */
+/* Sets `exists` and `name` in a copy of the disk's files. */
 static void find_names(const crash *self, disk_file *files, size_t count)
 {
     size_t synced = last_sync(self, DISK_DIRECTORY), percent = percent_kept(self);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         files[i].exists = false;
+        memcpy(files[i].name, files[i].first_name, DISK_MAX_NAME);
+    }
     for (size_t i = 0; i < self->point; i++) {
         const disk_event *event = &self->events[i];
         if (event->kind > EVENT_REMOVE || (i >= synced && !survives(self, percent)))
             continue;
+        if (event->kind == EVENT_RENAME)
+            memcpy(files[event->file].name, self->from->data.ptr + event->data_at, event->len);
         for (size_t j = 0; j < count; j++)
             files[j].exists &= strcmp(files[j].name, files[event->file].name) != 0;
-        files[event->file].exists = event->kind == EVENT_CREATE;
+        files[event->file].exists = event->kind != EVENT_REMOVE;
     }
 }
 

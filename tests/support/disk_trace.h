@@ -9,6 +9,7 @@ enum { DISK_FOREIGN = -1, DISK_DIRECTORY = 0, DISK_MAX_NAME = 64 };
 
 typedef enum {
     EVENT_CREATE,
+    EVENT_RENAME, /* To its data. */
     EVENT_REMOVE,
     EVENT_WRITE,
     EVENT_TRUNCATE,
@@ -24,7 +25,7 @@ typedef struct {
 } disk_event;
 
 typedef struct {
-    char name[DISK_MAX_NAME];
+    char name[DISK_MAX_NAME], first_name[DISK_MAX_NAME];
     bool exists;
 } disk_file;
 

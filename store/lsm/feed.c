@@ -1,0 +1,260 @@
+#include "store/lsm/feed.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "store/base/coding.h"
+#include "store/base/delay.h"
+#include "store/lsm/admin.h"
+
+enum {
+    /* The least that a span counts for, which bounds the number of kept files. */
+    MIN_LOG_BYTES = 128 << 10,
+    MIN_EVENT_BYTES = 1 << 20,
+    POSITIONS_PER_MS = 1000,
+    READERS_PATIENCE_US = 5 * 1000 * 1000,
+};
+
+feed_span feed_open_span(const lsm *store, const view *table, feed_mark latest, uint64_t log_to,
+                         cfs_buffer *names)
+{
+    names->len = 0;
+    for (size_t i = 0; i < view_family_count(table); i++) {
+        const view_family *family = view_family_at(table, i);
+        if (!view_family_is_hidden(family)) {
+            encode_varint(names, family->id);
+            encode_counted(names, view_family_name(family));
+        }
+    }
+    uint64_t log_from = MAX(store->counters.log_start, table->feed.log_at);
+    return (feed_span){CFS_CELL_CHANGED,
+                       table->feed.last + 1,
+                       MAX(latest.position, table->feed.last),
+                       log_from,
+                       log_to,
+                       0,
+                       MAX(log_to - log_from, MIN_LOG_BYTES),
+                       latest.time,
+                       latest.time,
+                       buffer_bytes(names)};
+}
+
+static cfs_status close_span(const lsm *store, const view *old, view *changed, feed_mark latest,
+                             uint64_t log_to, cfs_error *err)
+{
+    cfs_buffer names = {0};
+    feed_span span = feed_open_span(store, old, latest, log_to, &names);
+    if (span.last >= span.first)
+        spans_add(&changed->feed, span, &changed->settings, store->counters.log_unbroken_from);
+    changed->feed.log_at = log_to;
+    cfs_status status = buffer_status(&names, err);
+    cfs_buffer_free(&names);
+    return status;
+}
+
+cfs_status feed_follow_flush(edit *change, const table_state *table, view *changed,
+                             bool log_is_synced, cfs_error *err)
+{
+    const lsm *store = change->store;
+    TRY(close_span(store, table->view, changed, table->frozen_change, store->frozen.intact_log_end,
+                   err));
+    if (!log_is_synced)
+        spans_restart(&changed->feed, changed->feed.last);
+    spans_expire(&changed->feed, &changed->settings, store->env->now_ms());
+    return CFS_OK;
+}
+
+/* One table's part in an edit. */
+typedef struct {
+    edit *change;
+    const table_state *table;
+    view *changed;
+    bool has_closed_span;
+} follower;
+
+/* From here on the log may mean something else, so the changes so far get their span. */
+static cfs_status close_open_span(follower *self, cfs_error *err)
+{
+    lsm *store = self->change->store;
+    if (self->has_closed_span || !self->table->view)
+        return CFS_OK;
+    self->has_closed_span = true;
+    return close_span(
+        store, self->table->view, self->changed, self->table->latest_change,
+        store->log_has_gap ? store->frozen.intact_log_end : wal_synced_end(store->log), err);
+}
+
+static cfs_status add_event(follower *self, feed_span event, uint64_t count, cfs_error *err)
+{
+    TRY(close_open_span(self, err));
+    feed_spans *feed = &self->changed->feed;
+    event.first = feed->last + 1;
+    event.last = feed->last + count;
+    event.bytes = MAX(event.bytes, MIN_EVENT_BYTES);
+    event.began_at = event.ended_at = self->change->store->env->now_ms();
+    spans_add(feed, event, &self->changed->settings, 0);
+    return CFS_OK;
+}
+
+/* A family that is emptied gets a new id, and only with all its table is the hidden one emptied. */
+static cfs_status note_removals(follower *self, const view *old, cfs_error *err)
+{
+    bool is_truncated =
+        !view_find_family_id(self->changed, view_find_family(old, BYTES(CFS_HIDDEN_FAMILY))->id);
+    if (is_truncated)
+        TRY(add_event(self, (feed_span){.event = CFS_TRUNCATED}, 1, err));
+    for (size_t i = 0; i < view_family_count(old); i++) {
+        const view_family *was = view_family_at(old, i),
+                          *is = view_find_family(self->changed, view_family_name(was));
+        if (!view_family_is_hidden(was) && (!is || (is->id != was->id && !is_truncated)))
+            TRY(add_event(self, (feed_span){CFS_FAMILY_DROPPED, .names = view_family_name(was)}, 1,
+                          err));
+    }
+    return CFS_OK;
+}
+
+static cfs_status make_load_view(edit *change, view **out, cfs_error *err)
+{
+    TRY(admin_new_table(change, out, err));
+    snprintf((*out)->name, sizeof(*out)->name, FEED_LOADS ":%" PRIu64, (*out)->id);
+
+    (*out)->snapshot =
+        (cfs_snapshot_facts){FEED_LOADS, change->store->env->now_ms(), .expires_at = CFS_UNLIMITED};
+    return CFS_OK;
+}
+
+/* An edit adds files to a family at the end of its list. */
+static cfs_status note_load(follower *self, const view *old, cfs_error *err)
+{
+    view *load = NULL;
+    uint64_t records = 0, bytes = 0;
+    for (size_t i = 0; i < view_family_count(self->changed); i++) {
+        const view_family *family = view_family_at(self->changed, i),
+                          *was = old ? view_find_family_id(old, family->id) : NULL;
+        stack all = view_all_slices(family);
+        size_t first = was ? view_all_slices(was).count : 0;
+        view_family *kept;
+        if (view_family_is_hidden(family) || first >= all.count)
+            continue;
+        if (!load)
+            TRY(make_load_view(self->change, &load, err));
+        TRY(edit_add_family(self->change, load, &family->settings, &kept, err));
+        for (size_t j = first; j < all.count; j++) {
+            TRY(view_add_slice(kept, all.slices[j], err));
+            records += all.slices[j]->sorted->facts.records;
+            bytes += all.slices[j]->bytes;
+        }
+    }
+    if (!load)
+        return CFS_OK;
+    /* Without regions, a reader would merge files that lie side by side. */
+    for (size_t i = 1; i < view_region_count(self->changed); i++)
+        TRY(edit_add_region(self->change, load, view_region_at(self->changed, i)->start, err));
+    return add_event(self, (feed_span){CFS_LOAD_BEGAN, .load_id = load->id, .bytes = bytes},
+                     records + 1, err);
+}
+
+/* Above those of any table that had its name, here or in the store that this is a copy of. */
+static uint64_t first_position(uint64_t least, int64_t now)
+{
+    return MAX(least, (uint64_t)now * POSITIONS_PER_MS);
+}
+
+static cfs_status follow_table(follower *self, cfs_error *err)
+{
+    lsm *store = self->change->store;
+    const view *old = self->table->view;
+    view *changed = self->changed;
+    bool is_kept = feed_is_kept(&changed->settings);
+    if (!old) {
+        changed->feed.origin = first_position(store->counters.next_change, store->env->now_ms());
+        spans_restart(&changed->feed, changed->feed.origin);
+    } else if (is_kept != feed_is_kept(&old->settings)) {
+        TRY(close_open_span(self, err));
+        spans_restart(&changed->feed, changed->feed.last + 1);
+    }
+    if (!is_kept)
+        return CFS_OK;
+    if (old)
+        TRY(note_removals(self, old, err));
+    TRY(note_load(self, old, err));
+    spans_expire(&changed->feed, &changed->settings, store->env->now_ms());
+    return CFS_OK;
+}
+
+cfs_status feed_follow_edit(edit *change, cfs_error *err)
+{
+    uint64_t *next_change = &change->store->counters.next_change;
+    for (size_t i = 0, count = BUFFER_COUNT(&change->changes, table_change); i < count; i++) {
+        table_change one = BUFFER_ITEMS(&change->changes, table_change)[i];
+        if (!one.view)
+            *next_change =
+                MAX(*next_change,
+                    MAX(one.table->latest_change.position, one.table->view->feed.last) + 1);
+        else if (!view_is_snapshot(one.view))
+            TRY(follow_table(&(follower){change, one.table, .changed = one.view}, err));
+    }
+    return CFS_OK;
+}
+
+void feed_leave_store(view *table, int64_t now)
+{
+    if (view_is_snapshot(table))
+        return;
+    spans_restart(&table->feed, first_position(table->feed.last + 1, now));
+    table->feed.log_at = 0;
+}
+
+bool feed_has_expired_span(const view *table, int64_t now)
+{
+    feed_span oldest;
+    return spans_next(&(cfs_bytes){table->feed.spans.ptr, table->feed.spans.len}, &oldest) &&
+           span_has_expired(&oldest, &table->settings, now);
+}
+
+cfs_status feed_expire(lsm *store, table_state *table, cfs_error *err)
+{
+    edit change;
+    view *changed;
+    edit_begin(store, &change);
+    cfs_status status = edit_table(&change, table, &changed, err);
+    if (status == CFS_OK)
+        spans_expire(&changed->feed, &changed->settings, store->env->now_ms());
+    return edit_end(&change, status, err);
+}
+
+cfs_status feed_expire_all(lsm *store, cfs_error *err)
+{
+    edit change;
+    cfs_status status = CFS_END;
+    edit_begin(store, &change);
+    for (size_t i = 0; i < state_table_count(store) && status <= CFS_END; i++) {
+        view *changed;
+        if (state_table_at(store, i)->view->feed.spans.len &&
+            (status = edit_table(&change, state_table_at(store, i), &changed, err)) == CFS_OK)
+            spans_restart(&changed->feed, changed->feed.last);
+    }
+    return edit_end(&change, status, err);
+}
+
+static bool any_reader_is_behind(const lsm *store)
+{
+    const feed_reader *reader;
+    LIST_FOREACH(reader, &store->feed_readers, link)
+    {
+        const table_state *table = state_find_id(store, reader->table_id);
+        if (table && reader->position >= table->view->feed.floor &&
+            reader->position < table->view->feed.last)
+            return true;
+    }
+    return false;
+}
+
+void feed_await_readers(lsm *store)
+{
+    int64_t give_up_us = delay_clock_us() + READERS_PATIENCE_US;
+    pthread_mutex_lock(&store->lock);
+    while (any_reader_is_behind(store) && delay_clock_us() < give_up_us)
+        state_wait(store);
+    pthread_mutex_unlock(&store->lock);
+}

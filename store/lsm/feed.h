@@ -1,0 +1,37 @@
+/* Keeps each table's spans (feed_spans.h) in step with its changes, and the disk with the spans.
+ * Threads: any, but as each says. */
+#ifndef CFS_LSM_FEED_H
+#define CFS_LSM_FEED_H
+
+#include "store/lsm/edit.h"
+
+/* An open feed, as far as others need to know. Listed under `lock`. */
+typedef struct feed_reader {
+    uint64_t table_id;
+    atomic_uint_fast64_t position;
+    LIST_ENTRY(feed_reader) link;
+} feed_reader;
+
+/* The table's changes after its spans, up to the mark; `last` is below `first` if there are none.
+ * It borrows `names`. Hold edit_lock. */
+feed_span feed_open_span(const lsm *store, const view *table, feed_mark latest, uint64_t log_to,
+                         cfs_buffer *names);
+
+/* For the flush's edit: adds the span of the frozen memtable, or if its log is not on disk, expires
+ * all. */
+cfs_status feed_follow_flush(edit *change, const table_state *table, view *changed,
+                             bool log_is_synced, cfs_error *err);
+/* For a filled-in edit, with write_lock held and the log synced: notes what it does to each table.
+ */
+cfs_status feed_follow_edit(edit *change, cfs_error *err);
+/* For the views of another store, made from this one's. Its log starts anew. */
+void feed_leave_store(view *table, int64_t now);
+
+bool feed_has_expired_span(const view *table, int64_t now);
+cfs_status feed_expire(lsm *store, table_state *table, cfs_error *err);
+/* Drops every table's spans, since they share the log's files. CFS_END if there were none. */
+cfs_status feed_expire_all(lsm *store, cfs_error *err);
+/* Gives the open feeds a few seconds to get past what that would drop. */
+void feed_await_readers(lsm *store);
+
+#endif

@@ -1,0 +1,9 @@
+/* A scan of a table's change feed. It gives only changes that a power cut cannot undo. */
+#ifndef CFS_LSM_FEED_SCAN_H
+#define CFS_LSM_FEED_SCAN_H
+
+#include "store/lsm/state.h"
+
+cfs_status feed_scan_open(lsm *store, const cfs_query *query, cfs_scan **out, cfs_error *err);
+
+#endif

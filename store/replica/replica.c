@@ -1,0 +1,296 @@
+#include "store/replica/replica.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "store/base/delay.h"
+#include "store/base/hash.h"
+#include "store/model/names.h"
+#include "store/replica/schema.h"
+#include "store/replica/target.h"
+
+/* A commit of the source stays whole, unless it is huge. */
+enum { BATCH_BYTES = 4 << 20, MAX_BATCH_BYTES = CFS_MAX_COMMIT / 2, SCHEMA_CHECK_US = 1000000 };
+
+typedef struct {
+    const replica_options *options;
+    char name[32]; /* Of the snapshot from which it copies. */
+    target *target;
+    progress reached; /* With all that the target was given. */
+    bool has_news;
+    int64_t last_timestamp;
+
+    cfs_schema *schema; /* The source's, as the target was last made to match it. */
+    bool replicates[CFS_MAX_FAMILIES];
+    int64_t schema_check_us;
+} replica;
+
+static cfs_status follow_schema(replica *self, bool is_forced, cfs_error *err)
+{
+    cfs_schema *schema;
+    TRY(cfs_describe(self->options->source, self->options->table, &schema, err));
+    bool is_same = !is_forced && schema_has_same_families(schema, self->schema);
+    if (!is_same || !bytes_equal(schema->properties, self->schema->properties))
+        for (size_t i = 0; i < schema->family_count; i++)
+            self->replicates[i] = schema_replicates(schema, &schema->families[i]);
+    free(self->schema);
+    self->schema = schema;
+    self->schema_check_us = delay_clock_us() + SCHEMA_CHECK_US;
+    return is_same ? CFS_OK : schema_match_families(self->options, schema, err);
+}
+
+static cfs_status commit(replica *self, cfs_error *err)
+{
+    TRY(follow_schema(self, false, err));
+    self->has_news = false;
+    return self->target->calls->commit(self->target, &self->reached, err);
+}
+
+static bool ends_batch(const replica *self, const cfs_cell *next, bool starts_commit)
+{
+    size_t bytes = self->target->batch.bytes;
+    return starts_commit ? bytes > BATCH_BYTES
+                         : bytes > MAX_BATCH_BYTES &&
+                               (next->starts_column || next->timestamp != self->last_timestamp);
+}
+
+/* A family that the source no longer has is left out. */
+static cfs_status add(replica *self, const cfs_cell *cell, cfs_error *err)
+{
+    if (!cfs_find_family(self->schema, cell->family))
+        TRY(follow_schema(self, false, err));
+    const cfs_family *family = cfs_find_family(self->schema, cell->family);
+    self->last_timestamp = cell->timestamp;
+    if (!family || !self->replicates[family - self->schema->families])
+        return CFS_OK;
+    cfs_status status;
+    while ((status = self->target->calls->add(self->target, cell, err)) == CFS_END)
+        TRY(commit(self, err));
+    return status;
+}
+
+static cfs_status copy_cells(replica *self, cfs_scan *scan, uint64_t *count, cfs_error *err)
+{
+    progress *at = &self->reached;
+    bool rows_can_change = at->position == 0;
+    uint64_t to_skip = at->cell;
+    for (cfs_cell cell;; ++*count) {
+        TRY(cfs_scan_next(scan, &cell, err));
+        if (cell.starts_row) {
+            to_skip = bytes_equal(cell.row, buffer_bytes(&at->row)) ? to_skip : 0;
+            buffer_set(&at->row, cell.row);
+            TRY(buffer_status(&at->row, err));
+            at->cell = 0;
+        }
+        if (at->cell >= to_skip) {
+            if ((cell.starts_row || !rows_can_change) && ends_batch(self, &cell, cell.starts_row))
+                TRY(commit(self, err));
+            TRY(add(self, &cell, err));
+        }
+        at->cell++;
+    }
+}
+
+static cfs_status open_feed(replica *self, const char *table, uint64_t after, cfs_query *query,
+                            cfs_scan **out, cfs_error *err)
+{
+    *query = (cfs_query){table, .raw = names_is_cluster(self->options->target_name),
+                         .is_feed = true, .after = after};
+    return cfs_scan_open(self->options->source, query, out, err);
+}
+
+static cfs_status find_position(replica *self, const char *table, uint64_t *position,
+                                cfs_error *err)
+{
+    cfs_query query;
+    cfs_scan *feed;
+    TRY(open_feed(self, table, CFS_LATEST_CHANGE, &query, &feed, err));
+    *position = cfs_scan_ticket(feed);
+    cfs_scan_close(feed);
+    return CFS_OK;
+}
+
+static cfs_status drop_snapshot(replica *self, cfs_error *err)
+{
+    snapshot_name name = names_of_snapshot(self->name);
+    cfs_status status = names_is_cluster(self->options->source_name)
+                            ? CFS_OK
+                            : cfs_admin(self->options->source,
+                                        &(cfs_command){CFS_DROP_TABLE, .target = name.text}, err);
+    return status == CFS_NOT_FOUND ? CFS_OK : status;
+}
+
+/* A source with no feed is read as it is, and only once. */
+static cfs_status begin(replica *self, cfs_error *err)
+{
+    const replica_options *options = self->options;
+    cfs_buffer_free(&self->reached.row);
+    self->reached = (progress){.is_copying = true};
+    cfs_status status = find_position(self, options->table, &(uint64_t){0}, err);
+    if (status == CFS_REFUSED && options->once)
+        return commit(self, err);
+    TRY(status);
+    TRY(drop_snapshot(self, err));
+    TRY(cfs_admin(options->source,
+                  &(cfs_command){CFS_SNAPSHOT, options->table, .argument = self->name}, err));
+    TRY(find_position(self, names_of_snapshot(self->name).text, &self->reached.position, err));
+    return commit(self, err);
+}
+
+static cfs_status check_snapshot(replica *self, const char *snapshot, cfs_error *err)
+{
+    uint64_t position = 0;
+    cfs_status status = find_position(self, snapshot, &position, err);
+    if (status != CFS_NOT_FOUND && (status != CFS_OK || position == self->reached.position))
+        return status;
+    return fail(err, CFS_REFUSED,
+                "the copy was cut off, and the snapshot %s that it was made from is gone; truncate "
+                "table %s in %s, and start again",
+                self->name, self->options->table, self->options->target_name);
+}
+
+static cfs_status copy(replica *self, cfs_error *err)
+{
+    const replica_options *options = self->options;
+    snapshot_name snapshot = names_of_snapshot(self->name);
+    if (self->reached.position)
+        TRY(check_snapshot(self, snapshot.text, err));
+    cfs_buffer start = {0};
+    buffer_set(&start, buffer_bytes(&self->reached.row));
+    cfs_query query = {self->reached.position ? snapshot.text : options->table,
+                       .ranges = &(cfs_range){.start = buffer_bytes(&start)},
+                       .range_count = 1,
+                       .max_versions = CFS_UNLIMITED,
+                       .with_deleted = true,
+                       .unobserved = true};
+    cfs_scan *scan = NULL;
+    uint64_t count = 0;
+    cfs_status status =
+        start.failed ? fail_no_memory(err) : cfs_scan_open(options->source, &query, &scan, err);
+    if (status == CFS_OK)
+        status = copy_cells(self, scan, &count, err);
+    cfs_scan_close(scan);
+    cfs_buffer_free(&start);
+    TRY(ok_at_end(status));
+    self->reached.is_copying = false;
+    self->reached.row.len = self->reached.cell = 0;
+    TRY(commit(self, err));
+    TRY(cfs_sync(options->target, err));
+    options->on_copied(options->context, count);
+    return CFS_OK;
+}
+
+/* A kill just after it makes the next run do it again, or after a truncation, copy anew. */
+static cfs_status apply_event(replica *self, const cfs_cell *cell, cfs_error *err)
+{
+    const replica_options *options = self->options;
+    char family[CFS_MAX_FAMILY_NAME + 1];
+    *bytes_copy(family, bytes_first(cell->family, CFS_MAX_FAMILY_NAME)) = '\0';
+    TRY(commit(self, err));
+    if (cell->change.event == CFS_TRUNCATED) {
+        TRY(cfs_admin(options->target, &(cfs_command){CFS_TRUNCATE, .target = options->table},
+                      err));
+        TRY(ok_at_end(self->target->calls->resume(self->target, &self->reached, err)));
+    } else {
+        cfs_status status =
+            cfs_admin(options->target,
+                      &(cfs_command){CFS_DROP_FAMILY, options->table, .argument = family}, err);
+        TRY(status != CFS_OK && err->cause == CFS_NO_FAMILY ? CFS_OK : status);
+    }
+    self->reached.position = cell->change.position;
+    TRY(follow_schema(self, true, err));
+    return commit(self, err);
+}
+
+static cfs_status apply_change(replica *self, const cfs_cell *cell, cfs_error *err)
+{
+    if (cell->change.event > CFS_LOAD_BEGAN)
+        return apply_event(self, cell, err);
+    if (ends_batch(self, cell, cell->change.starts_commit))
+        TRY(commit(self, err));
+    if (cell->change.event == CFS_CELL_CHANGED)
+        TRY(add(self, cell, err));
+    self->reached.position = cell->change.position;
+    self->has_news = true;
+    return CFS_OK;
+}
+
+static cfs_status wait_for_changes(replica *self, cfs_error *err)
+{
+    if (self->has_news)
+        return commit(self, err);
+    if (delay_clock_us() > self->schema_check_us)
+        TRY(follow_schema(self, false, err));
+    return delay_poll(err);
+}
+
+static cfs_status apply_changes(replica *self, cfs_scan *feed, uint64_t *changes, cfs_error *err)
+{
+    for (cfs_cell cell;;) {
+        cfs_status status = cfs_scan_next(feed, &cell, err);
+        TRY(ok_at_end(status));
+        if (self->options->once &&
+            (status == CFS_END || cell.change.position > cfs_scan_ticket(feed)))
+            return commit(self, err);
+        *changes += status == CFS_OK;
+        TRY(status == CFS_OK ? apply_change(self, &cell, err) : wait_for_changes(self, err));
+    }
+}
+
+static cfs_status follow(replica *self, uint64_t *changes, cfs_error *err)
+{
+    cfs_query query;
+    cfs_scan *feed;
+    if (open_feed(self, self->options->table, self->reached.position, &query, &feed, err) != CFS_OK)
+        return err->status == CFS_REFUSED
+                   ? fail_within(
+                         err,
+                         "the replica cannot go on, so truncate table %s in %s, and start again",
+                         self->options->table, self->options->target_name)
+                   : err->status;
+    cfs_status status = apply_changes(self, feed, changes, err);
+    cfs_scan_close(feed);
+    return status == CFS_OK ? cfs_sync(self->options->target, err) : status;
+}
+
+static cfs_status run(replica *self, uint64_t *changes, cfs_error *err)
+{
+    const replica_options *options = self->options;
+    TRY(cfs_describe(options->source, options->table, &self->schema, err));
+    if (!options->once)
+        TRY(find_position(self, options->table, &(uint64_t){0}, err));
+    TRY(names_is_cluster(options->target_name)
+            ? target_open_cluster(options, self->name, &self->target, err)
+            : target_open_store(options, &self->target, err));
+    TRY(schema_make_table(options, self->schema, err));
+    cfs_status status = self->target->calls->resume(self->target, &self->reached, err);
+    TRY(ok_at_end(status));
+    if (status == CFS_OK && self->reached.position == 0 &&
+        !(self->reached.is_copying && options->once))
+        return fail(err, CFS_EXISTS,
+                    "table %s in %s is a copy of one that has no change feed, so it cannot be "
+                    "brought up to date; truncate it, and copy again",
+                    options->table, options->target_name);
+    TRY(follow_schema(self, true, err));
+    if (status == CFS_END)
+        TRY(begin(self, err));
+    if (self->reached.is_copying)
+        TRY(copy(self, err));
+    TRY(drop_snapshot(self, err));
+    return self->reached.position ? follow(self, changes, err) : CFS_OK;
+}
+
+cfs_status replica_run(const replica_options *options, uint64_t *changes, cfs_error *err)
+{
+    replica self = {.options = options};
+    snprintf(self.name, sizeof self.name, "replicate-%016" PRIx64,
+             hash_bytes(bytes_of(names_shorten_table(options->table)),
+                        hash_bytes(bytes_of(options->target_name), 0)));
+    cfs_status status = run(&self, changes, err);
+    if (self.target)
+        self.target->calls->close(self.target);
+    cfs_buffer_free(&self.reached.row);
+    free(self.schema);
+    return status;
+}

@@ -1,0 +1,20 @@
+/* Copies a table to another store or a cluster, and then follows its changes. It may be killed at
+ * any moment, and goes on from there when it is run again. Threads: one at a time for each copy. */
+#ifndef CFS_REPLICA_REPLICA_H
+#define CFS_REPLICA_REPLICA_H
+
+#include "store/cellfs.h"
+
+typedef struct {
+    cfs_store *source, *target;
+    const char *table;
+    const char *source_name, *target_name; /* Absolute paths, or hbase://HOST:PORT. */
+    bool once;                             /* Returns once it has the changes up to its start. */
+    void (*on_copied)(void *context, uint64_t cells);
+    void *context;
+} replica_options;
+
+/* Without `once` it returns only a failure. *changes counts those that were applied. */
+cfs_status replica_run(const replica_options *options, uint64_t *changes, cfs_error *err);
+
+#endif

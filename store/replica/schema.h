@@ -1,0 +1,18 @@
+/* Gives a replica its source's families. Private to store/replica. */
+#ifndef CFS_REPLICA_SCHEMA_H
+#define CFS_REPLICA_SCHEMA_H
+
+#include "store/replica/replica.h"
+
+/* Makes the table, and its namespace, unless it exists. */
+cfs_status schema_make_table(const replica_options *options, const cfs_schema *source,
+                             cfs_error *err);
+/* Adds the families that the replica lacks. In a store, those that it has get the source's settings
+ * too. */
+cfs_status schema_match_families(const replica_options *options, const cfs_schema *source,
+                                 cfs_error *err);
+bool schema_has_same_families(const cfs_schema *one, const cfs_schema *other);
+/* By REPLICATION_SCOPE: if no family has 1, those that say 0 are left out, unless all do. */
+bool schema_replicates(const cfs_schema *source, const cfs_family *family);
+
+#endif

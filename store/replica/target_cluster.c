@@ -1,0 +1,211 @@
+/* A cluster cannot take a batch and the progress as one, so that is kept in the source's directory,
+ * and the last batch may be sent again. No batch has a put and a delete of one column, which makes
+ * that harmless.
+ *
+ * There a delete also hides later puts up to its timestamp. So each is narrowed to the newest
+ * version that it finds, and a put that is no newer than all of those is checked first. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "store/base/file.h"
+#include "store/base/hash.h"
+#include "store/base/text.h"
+#include "store/replica/target.h"
+
+enum { MARK_SLOTS = 1 << 18 };
+enum { HAS_PUT = 1, HAS_DELETE = 2, FAMILY_HAS_PUT = 4, FAMILY_HAS_DELETE = 8 };
+
+static const file_name saved_name = {"progress"}, next_name = {"progress.new"};
+
+typedef struct {
+    target base;
+    directory dir;
+    progress saved;
+    int64_t deleted_until;
+    uint8_t marks[MARK_SLOTS]; /* What the batch has, by the hash of a column or a family. */
+} cluster_target;
+
+static cfs_status read_progress(cluster_target *self, cfs_buffer *text, cfs_error *err)
+{
+    file source = {0};
+    uint64_t size = 0;
+    cfs_status status = file_open(&self->dir, saved_name, FILE_READ, &source, err);
+    if (status == CFS_OK)
+        status = file_size(&source, &size, err);
+    buffer_resize(text, size);
+    if (status == CFS_OK)
+        status = text->failed ? fail_no_memory(err) : file_read(&source, 0, text->ptr, size, err);
+    file_close(&source);
+    return status;
+}
+
+static cfs_status resume(target *base, progress *out, cfs_error *err)
+{
+    cluster_target *self = (cluster_target *)base;
+    self->deleted_until = self->saved.deleted_until = -1;
+    TRY(target_find_any(base, true, err));
+    cfs_buffer text = {0};
+    cfs_status status = read_progress(self, &text, err);
+    if (status == CFS_OK)
+        status = progress_parse(buffer_bytes(&text), out, err);
+    if (status == CFS_OK)
+        status = progress_parse(buffer_bytes(&text), &self->saved, err);
+    self->deleted_until = self->saved.deleted_until;
+    cfs_buffer_free(&text);
+    return status == CFS_NOT_FOUND ? target_refuse_rows(base, err) : status;
+}
+
+static cfs_status save(cluster_target *self, progress *reached, cfs_error *err)
+{
+    cfs_buffer text = {0};
+    file next = {0};
+    reached->deleted_until = self->deleted_until;
+    progress_format(reached, &text);
+    cfs_status status = text.failed ? fail_no_memory(err)
+                                    : file_open(&self->dir, next_name, FILE_CREATE, &next, err);
+    if (status == CFS_OK)
+        status = file_write(&next, 0, buffer_bytes(&text), err);
+    if (status == CFS_OK)
+        status = file_sync(&next, err);
+    if (status == CFS_OK)
+        status = progress_parse(buffer_bytes(&text), &self->saved, err);
+    file_close(&next);
+    cfs_buffer_free(&text);
+    TRY(status);
+    TRY(directory_rename(&self->dir, next_name, saved_name, err));
+    return directory_sync(&self->dir, err);
+}
+
+static cfs_status commit(target *base, progress *reached, cfs_error *err)
+{
+    cluster_target *self = (cluster_target *)base;
+    if (self->deleted_until > self->saved.deleted_until)
+        TRY(save(self, &self->saved, err));
+    TRY(write_batch_commit(&base->batch, base->options->target, err));
+    memset(self->marks, 0, sizeof self->marks);
+    return save(self, reached, err);
+}
+
+/* False if the batch may have the opposite change to a column that this one touches. */
+static bool mark(cluster_target *self, const cfs_cell *cell)
+{
+    uint64_t hash = hash_bytes(cell->family, hash_bytes(cell->row, 0));
+    uint8_t *family = &self->marks[hash % MARK_SLOTS],
+            *column = &self->marks[hash_bytes(cell->qualifier, hash) % MARK_SLOTS];
+    bool is_put = cell->kind == CFS_PUT, is_whole = cell->kind >= CFS_DELETE_FAMILY;
+    if (is_put     ? *column & HAS_DELETE || *family & FAMILY_HAS_DELETE
+        : is_whole ? *family & FAMILY_HAS_PUT
+                   : *column & HAS_PUT)
+        return false;
+    *family |= is_put ? FAMILY_HAS_PUT : is_whole ? FAMILY_HAS_DELETE : 0;
+    *column |= is_put ? HAS_PUT : is_whole ? 0 : HAS_DELETE;
+    return true;
+}
+
+static bool masks(const cfs_cell *marker, const cfs_cell *put)
+{
+    bool is_exact = marker->kind == CFS_DELETE_VERSION || marker->kind == CFS_DELETE_FAMILY_VERSION;
+    return marker->kind != CFS_PUT &&
+           (marker->kind >= CFS_DELETE_FAMILY || bytes_equal(marker->qualifier, put->qualifier)) &&
+           (is_exact ? marker->timestamp == put->timestamp : marker->timestamp >= put->timestamp);
+}
+
+static cfs_status check_unmasked(const cluster_target *self, const cfs_cell *put, cfs_error *err)
+{
+    const replica_options *options = self->base.options;
+    cfs_query query = {options->table,
+                       put->row,
+                       .columns = &(cfs_column){put->family, .whole_family = true},
+                       .column_count = 1,
+                       .since = put->timestamp,
+                       .max_versions = CFS_UNLIMITED,
+                       .keys_only = true,
+                       .raw = true};
+    cfs_scan *scan;
+    cfs_status status = cfs_scan_open(options->target, &query, &scan, err);
+    for (cfs_cell found; status == CFS_OK && (status = cfs_scan_next(scan, &found, err)) == CFS_OK;)
+        if (masks(&found, put))
+            status = fail(err, CFS_REFUSED,
+                          "stopped before the put of row '%s', column %s:%s, at %" PRId64
+                          ": on HBase the delete at %" PRId64
+                          " would hide it; flush and major_compact the table there, which drops "
+                          "that delete, and run this again",
+                          SHOWN(put->row), SHOWN(put->family), SHOWN(put->qualifier),
+                          put->timestamp, found.timestamp);
+    cfs_scan_close(scan);
+    return ok_at_end(status);
+}
+
+static cfs_status add_deletes(cluster_target *self, const cfs_cell *delete, cfs_error *err)
+{
+    bool is_version = delete->kind == CFS_DELETE_VERSION;
+    cfs_column column = {delete->family, delete->qualifier, delete->kind >= CFS_DELETE_FAMILY};
+    cfs_query query = {self->base.options->table,
+                       delete->row,
+                       .columns = &column,
+                       .column_count = 1,
+                       .since = is_version ? delete->timestamp : 0,
+                       .has_until = delete->timestamp < CFS_MAX_TIMESTAMP,
+                       .until = delete->timestamp,
+                       .keys_only = true};
+    cfs_scan *scan;
+    cfs_status status = cfs_scan_open(self->base.options->target, &query, &scan, err);
+    for (cfs_cell found;
+         status == CFS_OK && (status = cfs_scan_next(scan, &found, err)) == CFS_OK;) {
+        self->deleted_until = MAX(self->deleted_until, found.timestamp);
+        status = target_add_op(
+            &self->base,
+            &(cfs_cell){found.row, found.family, found.qualifier, .timestamp = found.timestamp,
+                        .deleted_at = found.timestamp + 1,
+                        .kind = is_version ? CFS_DELETE_VERSION : CFS_DELETE_COLUMN},
+            err);
+    }
+    cfs_scan_close(scan);
+    return ok_at_end(status);
+}
+
+static cfs_status add(target *base, const cfs_cell *cell, cfs_error *err)
+{
+    cluster_target *self = (cluster_target *)base;
+    if (cell->kind == CFS_PUT && cell->deleted_at) /* A cluster keeps none such. */
+        return CFS_OK;
+    if (!mark(self, cell))
+        return CFS_END;
+    if (cell->kind != CFS_PUT)
+        return add_deletes(self, cell, err);
+    cfs_status status =
+        cell->timestamp <= self->deleted_until ? check_unmasked(self, cell, err) : CFS_OK;
+    if (status == CFS_REFUSED && base->batch.bytes) /* All before it is sent first. */
+        return CFS_END;
+    return status == CFS_OK ? target_add_op(base, cell, err) : status;
+}
+
+static void close_target(target *base)
+{
+    cluster_target *self = (cluster_target *)base;
+    write_batch_clear(&base->batch);
+    cfs_buffer_free(&self->saved.row);
+    directory_close(&self->dir);
+    free(self);
+}
+
+cfs_status target_open_cluster(const replica_options *options, const char *name, target **out,
+                               cfs_error *err)
+{
+    static const target_calls calls = {resume, add, commit, close_target};
+    cluster_target *self = calloc(1, sizeof *self);
+    *out = (target *)self;
+    if (!self)
+        return fail_no_memory(err);
+    self->base = (target){&calls, options, .batch.table = options->table};
+    cfs_buffer path = {0};
+    buffer_printf(&path, "%s/%s", options->source_name, name);
+    const char *text = buffer_text(&path);
+    cfs_status status = path.failed ? fail_no_memory(err)
+                                    : directory_open(&env_system, text, true, &self->dir, err);
+    cfs_buffer_free(&path);
+    return status != CFS_BUSY
+               ? status
+               : fail(err, CFS_BUSY, "another `replicate` is writing table %s in %s; run just one",
+                      options->table, options->target_name);
+}

@@ -1,0 +1,91 @@
+/* A local store takes each batch and the progress in one commit, so nothing is applied twice. */
+#include <stdlib.h>
+
+#include "store/base/bytes.h"
+#include "store/replica/target.h"
+
+#define PROGRESS_ROW BYTES("progress")
+
+typedef struct {
+    target base;
+    cfs_buffer saved;     /* The progress as the table has it; empty if it has none. */
+    size_t version_start; /* The first op at the timestamp of the last. */
+} store_target;
+
+static cfs_status resume(target *base, progress *out, cfs_error *err)
+{
+    store_target *self = (store_target *)base;
+    cfs_query query = {base->options->table, PROGRESS_ROW,
+                       .columns = &(cfs_column){.family = BYTES(CFS_REPLICA_FAMILY)},
+                       .column_count = 1, .unobserved = true};
+    self->saved.len = 0;
+    cfs_status status = cfs_get(base->options->target, &query, &(cfs_cell){0}, &self->saved, err);
+    if (status == CFS_OK)
+        return progress_parse(buffer_bytes(&self->saved), out, err);
+    if (status != CFS_END && err->cause != CFS_NO_FAMILY)
+        return status;
+    TRY(target_find_any(base, false, err));
+    return target_refuse_rows(base, err);
+}
+
+static bool is_same_version(const cfs_op *one, const cfs_op *other)
+{
+    return one->timestamp == other->timestamp && bytes_equal(one->qualifier, other->qualifier) &&
+           bytes_equal(one->family, other->family);
+}
+
+/* A scan gives the versions of one timestamp with the latest first. Put in that order, a deleted
+ * one would take the live one's place. */
+static cfs_status add(target *base, const cfs_cell *cell, cfs_error *err)
+{
+    store_target *self = (store_target *)base;
+    size_t place = BUFFER_COUNT(&base->batch.ops, cfs_op);
+    TRY(target_add_op(base, cell, err));
+    cfs_op *ops = BUFFER_ITEMS(&base->batch.ops, cfs_op), added = ops[place];
+    if (cell->starts_column || place == 0 || !is_same_version(&ops[place - 1], &added))
+        self->version_start = place;
+    memmove(ops + self->version_start + 1, ops + self->version_start,
+            (place - self->version_start) * sizeof added);
+    ops[self->version_start] = added;
+    return CFS_OK;
+}
+
+static cfs_status commit(target *base, progress *reached, cfs_error *err)
+{
+    store_target *self = (store_target *)base;
+    cfs_buffer text = {0};
+    progress_format(reached, &text);
+    cfs_op put = {.family = BYTES(CFS_REPLICA_FAMILY), .value = buffer_bytes(&text)};
+    cfs_condition is_ours = {self->saved.len ? CFS_IF_VALUE : CFS_IF_ABSENT, put.family,
+                             .value = buffer_bytes(&self->saved)};
+    cfs_status status =
+        text.failed ? fail_no_memory(err) : write_batch_add(&base->batch, PROGRESS_ROW, &put, err);
+    if (status == CFS_OK) {
+        write_batch_require(&base->batch, &is_ours);
+        status = write_batch_commit(&base->batch, base->options->target, err);
+    }
+    cfs_buffer_free(&self->saved);
+    self->saved = text;
+    return status != CFS_UNMET ? status
+                               : fail(err, CFS_BUSY,
+                                      "another `replicate` is writing table %s in %s, or it has "
+                                      "been truncated or restored; run just one",
+                                      base->options->table, base->options->target_name);
+}
+
+static void close_target(target *base)
+{
+    write_batch_clear(&base->batch);
+    cfs_buffer_free(&((store_target *)base)->saved);
+    free(base);
+}
+
+cfs_status target_open_store(const replica_options *options, target **out, cfs_error *err)
+{
+    static const target_calls calls = {resume, add, commit, close_target};
+    *out = calloc(1, sizeof(store_target));
+    if (!*out)
+        return fail_no_memory(err);
+    **out = (target){&calls, options, .batch.table = options->table};
+    return CFS_OK;
+}

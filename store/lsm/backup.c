@@ -198,7 +198,7 @@ cfs_status backup_files(backup *self, cfs_error *err)
 cfs_status backup_end(backup *self, cfs_status status, cfs_error *err)
 {
     self->contents.counters.next_file = self->pool.next_number;
-    self->contents.counters.log_unbroken_from = 0;
+
     for (size_t i = 0; i < image_table_count(&self->contents) && status == CFS_OK; i++)
         feed_leave_store(image_table_at(&self->contents, i), self->dir.env->now_ms());
     if (status == CFS_OK)

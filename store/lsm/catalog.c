@@ -14,7 +14,7 @@ enum { APPLICATION_ID = 0x63656C6C /* "cell" */, BUSY_TIMEOUT_MS = 5000, RUNS_KE
 
 static const char schema[] =
     "CREATE TABLE store (log_start INTEGER, next_id INTEGER, next_file INTEGER,"
-    " log_unbroken_from INTEGER, next_change INTEGER, digest INTEGER);"
+    " next_change INTEGER, digest INTEGER);"
     "CREATE TABLE namespaces (name TEXT PRIMARY KEY) WITHOUT ROWID;"
     "CREATE TABLE tables (id INTEGER PRIMARY KEY, namespace TEXT, name TEXT, settings TEXT,"
     " snapshot_of TEXT, taken_at INTEGER, expires_at INTEGER, emptied_since INTEGER,"
@@ -37,7 +37,7 @@ static const char schema[] =
     "CREATE TABLE compactions (id INTEGER PRIMARY KEY, kind TEXT, table_name TEXT, family TEXT,"
     " region INTEGER, started_at INTEGER, duration_ms INTEGER, files_in INTEGER,"
     " bytes_in INTEGER, bytes_out INTEGER, records_in INTEGER, records_out INTEGER);"
-    "INSERT INTO store VALUES (0, 1, 1, 0, 0, 0);"
+    "INSERT INTO store VALUES (0, 1, 1, 0, 0);"
     "INSERT INTO namespaces VALUES ('" DEFAULT_NAMESPACE "');";
 
 static cfs_status refuse_directory(const directory *dir, cfs_bytes found, cfs_error *err)
@@ -316,11 +316,9 @@ cfs_status catalog_commit(catalog *self, const catalog_counters *counters, bool 
                           cfs_error *err)
 {
     sql_run(self, "DELETE FROM files WHERE number NOT IN (SELECT file FROM slices)", "");
-    sql_run(self,
-            "UPDATE store SET log_start = ?, next_id = ?, next_file = ?, log_unbroken_from = ?, "
-            "next_change = ?",
-            "iiiii", counters->log_start, counters->next_id, counters->next_file,
-            counters->log_unbroken_from, counters->next_change);
+    sql_run(self, "UPDATE store SET log_start = ?, next_id = ?, next_file = ?, next_change = ?",
+            "iiii", counters->log_start, counters->next_id, counters->next_file,
+            counters->next_change);
     digest_stamp_store(self);
     bool reached_commit = self->failure.status == CFS_OK;
     sql_run(self, "COMMIT", "");

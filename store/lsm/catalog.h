@@ -15,8 +15,8 @@ typedef struct {
     uint64_t log_start; /* Sorted files hold all that precedes it. 0 in a new store. */
     uint64_t next_id;   /* For tables, families and regions. */
     uint64_t next_file;
-    uint64_t log_unbroken_from; /* No crash has left a gap in the log since. */
-    uint64_t next_change;       /* Above every position in a dropped table's feed. */
+
+    uint64_t next_change; /* Above every position in a dropped table's feed. */
 } catalog_counters;
 
 /* One flush or compaction of one family in one region. */

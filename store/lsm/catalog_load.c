@@ -132,9 +132,8 @@ cfs_status catalog_load(catalog *self, sst_pool *pool, catalog_counters *counter
     *counters = (catalog_counters){0};
     digest_verify(self);
     for (sqlite3_stmt *row = sql_query(self, "SELECT * FROM store", ""); sql_row(self, row);)
-        *counters =
-            (catalog_counters){column_number(row, 0), column_number(row, 1), column_number(row, 2),
-                               column_number(row, 3), column_number(row, 4)};
+        *counters = (catalog_counters){column_number(row, 0), column_number(row, 1),
+                                       column_number(row, 2), column_number(row, 3)};
     if (counters->next_id == 0)
         sql_damaged(self, "its counters are missing");
     for (sqlite3_stmt *row = sql_query(self, "SELECT name FROM namespaces ORDER BY name", "");

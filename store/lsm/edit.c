@@ -155,8 +155,7 @@ static cfs_status commit(edit *change, cfs_error *err)
     counters.next_file = store->pool.next_number;
     if (change->ends_flush)
         counters.log_start = store->frozen.log_end;
-    if (change->ends_flush && store->log_has_gap)
-        counters.log_unbroken_from = store->frozen.log_end;
+
     delay_begins();
     cfs_status status;
     do

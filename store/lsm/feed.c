@@ -45,7 +45,7 @@ static cfs_status close_span(const lsm *store, const view *old, view *changed, f
     cfs_buffer names = {0};
     feed_span span = feed_open_span(store, old, latest, log_to, &names);
     if (span.last >= span.first)
-        spans_add(&changed->feed, span, &changed->settings, store->counters.log_unbroken_from);
+        spans_add(&changed->feed, span, &changed->settings);
     changed->feed.log_at = log_to;
     cfs_status status = buffer_status(&names, err);
     cfs_buffer_free(&names);
@@ -92,7 +92,7 @@ static cfs_status add_event(follower *self, feed_span event, uint64_t count, cfs
     event.last = feed->last + count;
     event.bytes = MAX(event.bytes, MIN_EVENT_BYTES);
     event.began_at = event.ended_at = self->change->store->env->now_ms();
-    spans_add(feed, event, &self->changed->settings, 0);
+    spans_add(feed, event, &self->changed->settings);
     return CFS_OK;
 }
 

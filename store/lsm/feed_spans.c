@@ -39,8 +39,7 @@ static void encode(cfs_buffer *out, const feed_span *span)
     encode_counted(out, span->names);
 }
 
-void spans_add(feed_spans *self, feed_span added, const cfs_table_settings *settings,
-               uint64_t unbroken_from)
+void spans_add(feed_spans *self, feed_span added, const cfs_table_settings *settings)
 {
     feed_span newest = {.event = CFS_TRUNCATED}, next;
     size_t newest_at = 0;
@@ -49,9 +48,9 @@ void spans_add(feed_spans *self, feed_span added, const cfs_table_settings *sett
         newest = next;
         newest_at = self->spans.len - before.len;
     }
-    uint64_t bytes = newest.bytes + (added.log_from - newest.log_to) + added.bytes;
+    uint64_t bytes = newest.bytes + added.bytes;
     if (added.event == CFS_CELL_CHANGED && newest.event == CFS_CELL_CHANGED &&
-        newest.log_from >= unbroken_from &&
+        newest.log_to == added.log_from &&
         bytes <= (uint64_t)settings->keep_changes_bytes / SPAN_SHARE &&
         added.ended_at - newest.began_at <=
             seconds_as_ms(settings->keep_changes_seconds) / SPAN_SHARE) {

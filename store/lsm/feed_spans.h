@@ -37,10 +37,8 @@ static inline bool feed_is_kept(const cfs_table_settings *settings)
 
 /* Takes the next one off a list's bytes. */
 bool spans_next(cfs_bytes *rest, feed_span *out);
-/* Appends it, or joins it to a young and small one that starts at `unbroken_from` in the log, or
- * later. */
-void spans_add(feed_spans *self, feed_span added, const cfs_table_settings *settings,
-               uint64_t unbroken_from);
+/* Appends it, or joins it to a young and small one that it follows in the log. */
+void spans_add(feed_spans *self, feed_span added, const cfs_table_settings *settings);
 bool span_has_expired(const feed_span *span, const cfs_table_settings *settings, int64_t now);
 /* Drops those that the settings no longer keep. The newest stays, however large. */
 void spans_expire(feed_spans *self, const cfs_table_settings *settings, int64_t now);

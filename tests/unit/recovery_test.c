@@ -20,7 +20,7 @@ static const char *in_store(const fixture *test, const char *name)
 static void each_durability_keeps_its_promise(void **state)
 {
     fixture *test = *state;
-    OK(test_admin(test->store, CFS_CREATE_TABLE, "t", "f"));
+    OK(test_admin(test->store, CFS_CREATE_TABLE, "t", "f KEEP_CHANGES_FOR=0"));
     const char *rows[] = {"skip", "async", "sync", "fsync"};
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         cfs_op op = {.kind = CFS_PUT, .family = BYTES("f"), .value = BYTES("v")};

@@ -499,6 +499,7 @@ struct cfs_query {
     bool reverse;         /* Rows descend; a row's cells keep their order. */
     bool keys_only;       /* Values are not read: `value` has only its length. */
     bool rows_only;       /* Only one cell of each row: without predicates, its first. */
+    bool columns_only;    /* It may leave out the cells of a column that it has given before. */
     bool with_deleted;    /* Kept deleted versions too. */
     bool with_hidden;     /* CFS_HIDDEN_FAMILY too. */
     bool raw;             /* Delete markers too, and what they hide until a compaction drops it. */

@@ -25,14 +25,14 @@ void buffer_push_pointer(cfs_buffer *buffer, void *owned);
 bool buffer_grow(cfs_buffer *buffer, size_t more);
 
 /* Room for `more` bytes at the end, or NULL. The caller then adds to `len`. */
-static inline uint8_t *buffer_room(cfs_buffer *buffer, size_t more)
+ALWAYS_INLINE uint8_t *buffer_room(cfs_buffer *buffer, size_t more)
 {
     if (buffer->capacity - buffer->len <= more && !buffer_grow(buffer, more))
         return NULL;
     return buffer->ptr + buffer->len;
 }
 
-__attribute__((always_inline)) static inline void buffer_add(cfs_buffer *buffer, cfs_bytes bytes)
+ALWAYS_INLINE void buffer_add(cfs_buffer *buffer, cfs_bytes bytes)
 {
     uint8_t *room = buffer_room(buffer, bytes.len);
     if (room) {

@@ -12,6 +12,8 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 /* States an invariant that analysers cannot see. UBSan checks it. */
 #define ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
+/* For the few calls of each cell, where the compiler's budget for the whole program runs out. */
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
 #define BYTES(literal) ((cfs_bytes){(const uint8_t *)"" literal, sizeof(literal) - 1})
 
 /* Binary search: for how many leading values of `index`, below `count`, `is_before` holds. */
@@ -49,7 +51,7 @@ static inline cfs_bytes bytes_first(cfs_bytes bytes, size_t at_most)
 }
 
 /* Returns the end of the copy. Unlike memcpy, it takes empty bytes at NULL. */
-static inline uint8_t *bytes_copy(void *to, cfs_bytes from)
+ALWAYS_INLINE uint8_t *bytes_copy(void *to, cfs_bytes from)
 {
     ASSUME(from.ptr || from.len == 0);
     uint8_t *start = to;
@@ -118,7 +120,7 @@ static inline void store_big_u64(uint8_t *to, uint64_t value)
 }
 
 /* The length of the common prefix. Keys are short, so this beats calling memcmp. */
-static inline size_t bytes_shared(cfs_bytes a, cfs_bytes b)
+ALWAYS_INLINE size_t bytes_shared(cfs_bytes a, cfs_bytes b)
 {
     size_t limit = MIN(a.len, b.len), at = 0;
     ASSUME((a.ptr && b.ptr) || limit == 0);
@@ -133,7 +135,7 @@ static inline size_t bytes_shared(cfs_bytes a, cfs_bytes b)
 }
 
 /* Unsigned order, shorter first: -1, 0 or 1. */
-static inline int bytes_compare(cfs_bytes a, cfs_bytes b)
+ALWAYS_INLINE int bytes_compare(cfs_bytes a, cfs_bytes b)
 {
     size_t at = bytes_shared(a, b);
     if (at < a.len && at < b.len) {
@@ -155,7 +157,7 @@ static inline int order_u64(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-static inline bool bytes_equal(cfs_bytes a, cfs_bytes b)
+ALWAYS_INLINE bool bytes_equal(cfs_bytes a, cfs_bytes b)
 {
     return a.len == b.len && bytes_shared(a, b) == a.len;
 }

@@ -8,21 +8,28 @@ static bool decode_page(cache_item *item, cfs_bytes raw)
     return true;
 }
 
+/* With room for each column's next address, and its least length. */
+static size_t address_bytes(const key_list *keys)
+{
+    return (keys->count + 2 * (size_t)keys->qualifier_count) * sizeof(uint32_t);
+}
+
 static bool decode_data(cache_item *item, cfs_bytes raw)
 {
     data_block *block = (data_block *)item;
     decoder in = {.rest = raw};
     keys_decode(&in, &block->keys);
+    block->is_plain = decode_at_most(&in, 1);
     block->ages = packed_decode(&in, block->keys.count);
     block->extras = packed_decode(&in, block->keys.count);
     block->ttls = packed_decode(&in, block->keys.count);
-    block->lengths = packed_decode(&in, block->keys.count);
+    block->least_lengths = packed_decode(&in, block->keys.qualifier_count);
+    block->further_lengths = packed_decode(&in, block->keys.count);
     block->page_shift = (uint32_t)decode_at_most(&in, BLOCK_MAX_PAGE_SHIFT);
     block->page_count = (uint32_t)decode_at_most(&in, BLOCK_MAX_PAGES);
     block->column_addresses = packed_decode(&in, block->keys.qualifier_count);
     block->page_offsets = packed_decode(&in, block->page_count + 1);
-    item->charge_bytes +=
-        (block->keys.count + (size_t)block->keys.qualifier_count) * sizeof(uint32_t);
+    item->charge_bytes += address_bytes(&block->keys);
     return !in.failed;
 }
 
@@ -46,23 +53,41 @@ const block_type index_block_type = {sizeof(index_block), FRAME_INDEX, 8, decode
 static uint32_t *compute_addresses(const data_block *block)
 {
     const key_list keys = block->keys;
-    const packed lengths = block->lengths;
+    const packed further_lengths = block->further_lengths;
     const uint32_t page_shift = block->page_shift;
-    uint32_t *addresses = malloc((keys.count + (size_t)keys.qualifier_count) * sizeof *addresses);
+    const bool may_share = !block->is_plain;
+    uint32_t *addresses = malloc(address_bytes(&keys));
     if (!addresses)
         return NULL;
-    uint32_t *next = addresses + keys.count, address = 0;
-    for (uint32_t column = 0; column < keys.qualifier_count; column++)
+    uint32_t *next = addresses + keys.count, *least = next + keys.qualifier_count, address = 0;
+    for (uint32_t column = 0; column < keys.qualifier_count; column++) {
         next[column] = (uint32_t)packed_at(&block->column_addresses, column);
+        least[column] = (uint32_t)packed_at(&block->least_lengths, column);
+    }
     for (uint32_t i = 0; i < keys.count; i++) {
-        if (!(packed_at(&keys.flags, i) & FLAG_SHARED)) {
+        if (!(may_share && packed_at(&keys.flags, i) & FLAG_SHARED)) {
             uint32_t column = keys_qualifier_id(&keys, i);
             address = next[column];
-            next[column] = block_next_address(address, packed_at(&lengths, i), page_shift);
+            next[column] = block_next_address(
+                address, least[column] + packed_at(&further_lengths, i), page_shift);
         }
         addresses[i] = address;
     }
     return addresses;
+}
+
+uint32_t block_walk_to(const data_block *block, column_walk *walk, uint32_t index, uint64_t length)
+{
+    const uint8_t *ids = block->keys.qualifier_ids.items;
+    uint32_t address = walk->address;
+    for (const uint8_t *at = ids + walk->index;
+         (at = memchr(at, (int)walk->column, (size_t)(ids + index - at))); at++)
+        address = block_next_address(address,
+                                     block_value_length(block, (uint32_t)(at - ids), walk->column),
+                                     block->page_shift);
+    walk->index = index + 1;
+    walk->address = block_next_address(address, length, block->page_shift);
+    return address;
 }
 
 const uint32_t *block_addresses(data_block *block)

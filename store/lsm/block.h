@@ -4,7 +4,9 @@
  * after column, so a listing reads no page and a get reads one.
  *
  *     data block    key list (keys.h)
- *                   packed  each record's age, extra, TTL, value length
+ *                   varint  whether it is plain
+ *                   packed  each record's age, extra and TTL
+ *                   packed  each column's least value length; what each record's has beyond that
  *                   varint  page shift, pages
  *                   packed  each column's first address
  *                   packed  each page's offset in the file (and the last one's end)
@@ -34,7 +36,9 @@ typedef struct {
 typedef struct {
     cache_item item; /* Its attachment is the records' addresses. */
     key_list keys;
-    packed ages, extras, ttls, lengths, column_addresses, page_offsets;
+    bool
+        is_plain; /* It has only puts with no TTL of their own, and one for each column of a row. */
+    packed ages, extras, ttls, least_lengths, further_lengths, column_addresses, page_offsets;
     uint32_t page_shift, page_count;
 } data_block;
 
@@ -56,6 +60,11 @@ typedef struct {
 
 extern const block_type value_page_type, data_block_type, index_block_type;
 
+static inline uint64_t block_value_length(const data_block *block, uint32_t index, uint32_t column)
+{
+    return packed_at(&block->least_lengths, column) + packed_at(&block->further_lengths, index);
+}
+
 /* A page ends with the value that reaches its nominal size. */
 static inline uint32_t block_next_address(uint32_t address, uint64_t len, uint32_t page_shift)
 {
@@ -65,6 +74,25 @@ static inline uint32_t block_next_address(uint32_t address, uint64_t len, uint32
 
 /* Each record's address, worked out on first use. NULL when out of memory. */
 const uint32_t *block_addresses(data_block *block);
+
+/* Finds the addresses of one column's values in turn, in a block that allows it. */
+typedef struct {
+    uint32_t column, index, address; /* That of its first value from `index` on. */
+} column_walk;
+
+static inline bool block_can_walk(const data_block *block)
+{
+    return block->is_plain && block->keys.qualifier_ids.width == 8 &&
+           block->keys.qualifier_ids.base == 0;
+}
+
+static inline column_walk block_start_walk(const data_block *block, uint32_t column)
+{
+    return (column_walk){column, 0, (uint32_t)packed_at(&block->column_addresses, column)};
+}
+
+/* The address of the column's record at `index`, whose value has that length. */
+uint32_t block_walk_to(const data_block *block, column_walk *walk, uint32_t index, uint64_t length);
 
 static inline frame_place block_page_place(const data_block *block, uint32_t page)
 {

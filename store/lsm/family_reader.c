@@ -37,12 +37,16 @@ cfs_status reader_enter_region(family_reader *self, read_context *context, size_
                                          : settings->in_memory  ? CACHE_FAVOUR
                                                                 : CACHE_FILL,
                                   .reads_all_values = self->wanted_count == 0};
+    self->files_are_current = !query->no_shortcuts;
     for (size_t i = 0; i < self->files.count; i++) {
         const slice *part = self->files.slices[i];
         options.top_sequence += part->sorted->facts.age_span;
         if ((query->row.len && !range_holds(part->rows, query->row)) ||
             is_out_of_time(self, context, &part->sorted->facts))
             continue;
+        self->files_are_current &=
+            part->sorted->facts.min_timestamp >= MAX(self->since, self->judge.expired_before) &&
+            part->sorted->facts.max_timestamp <= self->until;
         sst_cursor *source = &self->file_cursors[i];
         sst_cursor_init(source, part, options);
         records->sources[records->count++] = &source->base;
@@ -58,10 +62,15 @@ cfs_status reader_enter_region(family_reader *self, read_context *context, size_
 
 void reader_enter_row(family_reader *self)
 {
-    self->on_row = true;
-    self->move = MOVE_NONE;
-    self->wanted_at = 0;
-    self->floor = (cfs_bytes){0};
+    cursor *top = merge_top(&self->records);
+    bool is_plain = self->files_are_current && self->records.lead == OTHER_ROW &&
+                    top->calls == &sst_cursor_calls &&
+                    sst_cursor_is_in_plain_row((sst_cursor *)top);
+    self->plain.source = is_plain ? (sst_cursor *)top : NULL;
+    self->verdict = FATE_LIVE;
+    reader_restart_row(self);
+    if (is_plain)
+        return;
     self->records.gap = OTHER_COLUMN;
     visibility_cross(&self->judge, OTHER_ROW);
 }
@@ -70,6 +79,13 @@ cfs_status reader_leave_row(family_reader *self, read_context *context, cfs_erro
 {
     record_key end = key_row_end(context->row);
     self->on_row = false;
+    if (reader_steps_plain(self))
+        return CFS_OK;
+    if (self->plain.source) {
+        sst_cursor_leave_plain_row(self->plain.source);
+        merge_moved(&self->records);
+        return CFS_OK;
+    }
     return merge_skip(&self->records, &end, err);
 }
 

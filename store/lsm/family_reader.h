@@ -4,7 +4,7 @@
 #define CFS_LSM_FAMILY_READER_H
 
 #include "store/lsm/merge.h"
-#include "store/lsm/sst_cursor.h"
+#include "store/lsm/plain_row.h"
 #include "store/lsm/state.h"
 #include "store/model/visibility.h"
 
@@ -39,6 +39,9 @@ typedef struct {
     fate verdict;
     int64_t last_timestamp;
 
+    plain_row plain;
+    bool files_are_current; /* None has a version that is out of the time range, or has expired. */
+
     stack files;
     sst_cursor *file_cursors; /* Room for the tallest stack that it will meet. */
     memtable_cursor memtable_cursors[2];
@@ -52,5 +55,56 @@ void reader_enter_row(family_reader *self);
 /* To the row's next version to show, which is merge_top's; or CFS_END. */
 cfs_status reader_next(family_reader *self, read_context *context, cfs_error *err);
 cfs_status reader_leave_row(family_reader *self, read_context *context, cfs_error *err);
+
+/* As a live put that starts its column. Field by field: zeroing all first takes longer than reading
+ * it. */
+ALWAYS_INLINE void reader_describe(const family_reader *self, cfs_bytes row, const record *at,
+                                   cfs_cell *cell)
+{
+    int64_t ttl_ms = seconds_as_ms(self->family->settings.ttl_seconds);
+    cell->row = row;
+    cell->family = view_family_name(self->family);
+    cell->qualifier = at->key.qualifier;
+    cell->value = at->value;
+    cell->timestamp = at->key.timestamp;
+    cell->deleted_at = 0;
+    cell->expires_at = expiry_of(at->key.timestamp, at->ttl_ms ? MIN(at->ttl_ms, ttl_ms) : ttl_ms);
+    cell->tags = record_tags(at);
+    cell->retracted = false;
+    cell->kind = CFS_PUT;
+    cell->starts_column = true;
+    cell->shares_value = at->flags & FLAG_SHARED;
+}
+
+/* For a plain row: passes the columns that are not wanted. False if that leaves none. */
+static inline bool reader_finds_plain(family_reader *self)
+{
+    if (self->floor.len)
+        plain_skip_to(&self->plain, self->floor);
+    self->floor.len = 0;
+    for (; self->wanted_at < self->wanted_count && self->plain.next < self->plain.source->row_end;
+         self->wanted_at++)
+        if (plain_find(&self->plain, self->wanted_at, self->wanted[self->wanted_at]))
+            return ++self->wanted_at;
+    return self->wanted_count == 0 && self->plain.next < self->plain.source->row_end;
+}
+
+/* From a plain row to the next, if that is plain too. */
+static inline bool reader_steps_plain(family_reader *self)
+{
+    const merge *records = &self->records;
+    return self->plain.source &&
+           plain_step(&self->plain,
+                      records->valid_count > 1 ? records->sources[1]->at.key.row : (cfs_bytes){0});
+}
+
+static inline void reader_restart_row(family_reader *self)
+{
+    self->on_row = true;
+    self->move = MOVE_NONE;
+    self->wanted_at = 0;
+    self->floor = (cfs_bytes){0};
+    self->plain.next = self->plain.source ? self->plain.source->place.index : 0;
+}
 
 #endif

@@ -38,7 +38,7 @@ key_place keys_find(const key_list *keys, const record_key *key);
 /* The same within one row, from `from` on. It may return the next row's start. */
 key_place keys_find_in_row(const key_list *keys, key_place from, const record_key *key);
 
-static inline cfs_bytes string_at(const string_list *list, size_t index)
+ALWAYS_INLINE cfs_bytes string_at(const string_list *list, size_t index)
 {
     uint64_t start = packed_rising_at(&list->offsets, index);
     return bytes_at(list->bytes + start, packed_rising_at(&list->offsets, index + 1) - start);

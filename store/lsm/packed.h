@@ -1,8 +1,8 @@
 /* Arrays of integers that are read in place, without decoding:
  *
- *     varint base | varint step | byte width | count x width bytes
+ *     varint base | varint step | varint width | count x width bits
  *
- * Item i is base + i * step + its bytes (little-endian), modulo 2^64. Items
+ * Item i is base + i * step + its bits (the lowest first), modulo 2^64. Items
  * that are equal, or evenly spaced, take no room at all. */
 #ifndef CFS_LSM_PACKED_H
 #define CFS_LSM_PACKED_H
@@ -29,8 +29,10 @@ typedef struct {
 #define NUMBERS(buffer) \
     ((number_run){BUFFER_ITEMS(buffer, uint64_t), 1, BUFFER_COUNT(buffer, uint64_t)})
 
-/* Both take at least one number. Read the first kind with packed_at. */
+/* These take at least one number. Read the first two kinds with packed_at. */
 void packed_encode(cfs_buffer *out, number_run numbers);
+/* Not in whole bytes, for numbers so irregular that compression would gain nothing from that. */
+void packed_encode_tight(cfs_buffer *out, number_run numbers);
 /* For rising numbers, such as offsets. Read them with packed_rising_at. */
 void packed_encode_rising(cfs_buffer *out, number_run numbers);
 
@@ -38,12 +40,13 @@ packed packed_decode(decoder *in, size_t count);
 /* Whether items 0 to `last` rise, by `least_step` or more, from 0 to `end`. */
 bool packed_spans(const packed *array, size_t last, uint64_t least_step, uint64_t end);
 
-static inline uint64_t packed_at(const packed *array, size_t index)
+ALWAYS_INLINE uint64_t packed_at(const packed *array, size_t index)
 {
-    return array->base + (load_u64(array->items + index * array->width) & array->mask);
+    size_t bit = index * array->width;
+    return array->base + (load_u64(array->items + bit / 8) >> bit % 8 & array->mask);
 }
 
-static inline uint64_t packed_rising_at(const packed *array, size_t index)
+ALWAYS_INLINE uint64_t packed_rising_at(const packed *array, size_t index)
 {
     return packed_at(array, index) + index * array->step;
 }

@@ -31,6 +31,23 @@ void row_test_close(row_test *self)
     cfs_buffer_free(&self->columns);
 }
 
+static cfs_status run_test(row_test *self, const column_test *test, const cfs_cell *cell,
+                           bool *passes, cfs_error *err)
+{
+    cfs_status status = column_test_run(test, cell, &self->scratch, passes, err);
+    if (status != CFS_OK && *passes)
+        self->doubt = *err;
+    return *passes ? CFS_OK : status;
+}
+
+cfs_status row_test_one(row_test *self, const cfs_cell *cell, bool *passes, cfs_error *err)
+{
+    TRY(run_test(self, self->tests, cell, passes, err));
+    if (*passes)
+        self->last_cell = *cell;
+    return CFS_OK;
+}
+
 static cfs_status test_cell(row_test *self, cfs_cell *cell, size_t *required_met, bool *passes,
                             cfs_error *err)
 {
@@ -40,11 +57,7 @@ static cfs_status test_cell(row_test *self, cfs_cell *cell, size_t *required_met
         if (!bytes_equal(test->column.qualifier, cell->qualifier) ||
             !bytes_equal(test->column.family, cell->family))
             continue;
-        cfs_status status = column_test_run(test, cell, &self->scratch, passes, err);
-        if (status != CFS_OK && !*passes)
-            return status;
-        if (status != CFS_OK)
-            self->doubt = *err;
+        TRY(run_test(self, test, cell, passes, err));
         *required_met += test->is_required;
     }
     return CFS_OK;

@@ -31,4 +31,7 @@ static inline bool row_test_leads(const row_test *self)
 /* Tests the row that `source` is on. */
 cfs_status row_test_run(row_test *self, bool *passes, cfs_error *err);
 
+/* The same where there is one test, on a cell of its column that has its value. */
+cfs_status row_test_one(row_test *self, const cfs_cell *cell, bool *passes, cfs_error *err);
+
 #endif

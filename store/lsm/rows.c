@@ -99,6 +99,7 @@ cfs_status rows_open(rows *self, const snapshot *pinned, const cfs_query *query,
         visibility_init(&reader->judge, &family->settings, pinned->now, pinned->now);
     }
     self->current = self->reader_count;
+
     return CFS_OK;
 }
 
@@ -231,10 +232,11 @@ static bool pick_row(rows *self)
 {
     int direction = self->context.query->reverse ? -1 : 1;
     const cfs_bytes *nearest = NULL;
-    size_t first = 0;
+    size_t first = 0, left = 0;
     for (size_t i = 0; i < self->reader_count; i++) {
         const cursor *top = merge_top(&self->readers[i].records);
         int order = !top ? 1 : !nearest ? -1 : bytes_compare(top->at.key.row, *nearest) * direction;
+        left += top != NULL;
         self->readers[i].entered = order <= 0;
         if (order < 0) {
             nearest = &top->at.key.row;
@@ -249,12 +251,13 @@ static bool pick_row(rows *self)
         if (self->readers[i].entered)
             reader_enter_row(&self->readers[i]);
     }
+    self->lone = left == 1 && direction > 0 ? &self->readers[first] : NULL;
     buffer_set(&self->row, *nearest);
     self->context.row = buffer_bytes(&self->row);
     return true;
 }
 
-cfs_status rows_next_row(rows *self, cfs_error *err)
+__attribute__((noinline)) static cfs_status find_next_row(rows *self, cfs_error *err)
 {
     if (self->context.query->row.len)
         return find_only_row(self, err);
@@ -268,6 +271,23 @@ cfs_status rows_next_row(rows *self, cfs_error *err)
     TRY(buffer_status(&self->row, err));
     enter_row(self);
     return CFS_OK;
+}
+
+cfs_status rows_next_row(rows *self, cfs_error *err)
+{
+    family_reader *only = self->lone;
+    if (!only || !self->in_stretch || !only->on_row || !reader_steps_plain(only))
+        return find_next_row(self, err);
+    cfs_bytes row = only->plain.source->base.at.key.row;
+    if (!range_is_before(row, self->stretch.stop)) {
+        self->in_stretch = false;
+        return find_next_row(self, err);
+    }
+    reader_restart_row(only);
+    self->current = (size_t)(only - self->readers);
+    buffer_set(&self->row, row);
+    self->context.row = buffer_bytes(&self->row);
+    return buffer_status(&self->row, err);
 }
 
 cfs_status rows_rewind(rows *self, cfs_error *err)
@@ -318,40 +338,45 @@ cfs_status rows_follow(rows *self, cfs_bytes row, bool *found, cfs_error *err)
     return ok_at_end(status);
 }
 
-static inline void describe(family_reader *reader, cfs_bytes row, cfs_cell *cell)
+static cfs_status next_merged_cell(family_reader *reader, read_context *context, cfs_cell *cell,
+                                   cfs_error *err)
 {
+    TRY(reader_next(reader, context, err));
     const record *at = &merge_top(&reader->records)->at;
-    const cfs_family *family = &reader->family->settings;
-    bool is_deleted = reader->verdict == FATE_DELETED;
-    /* Field by field: zeroing all of it first takes longer than reading the cell. */
-    cell->row = row;
-    cell->family = view_family_name(reader->family);
-    cell->qualifier = at->key.qualifier;
-    cell->value = at->value;
-    cell->timestamp = at->key.timestamp;
-    cell->deleted_at = is_deleted ? reader->judge.deleted_at : 0;
-    cell->retracted = is_deleted && reader->judge.retracted;
-    int64_t ttl_ms = seconds_as_ms(family->ttl_seconds);
-    cell->expires_at = expiry_of(at->key.timestamp, at->ttl_ms ? MIN(at->ttl_ms, ttl_ms) : ttl_ms);
-    cell->tags = record_tags(at);
+    reader_describe(reader, context->row, at, cell);
     cell->starts_column = reader->column_is_fresh;
-    cell->shares_value = at->flags & FLAG_SHARED;
-    cell->kind = CFS_PUT;
     reader->column_is_fresh = false;
+    if (reader->verdict == FATE_DELETED) {
+        cell->deleted_at = reader->judge.deleted_at;
+        cell->retracted = reader->judge.retracted;
+    }
     if (kind_of(at->flags) != KIND_PUT) {
         cell->kind = (cfs_op_kind)(CFS_DELETE_VERSION + kind_of(at->flags) - KIND_DELETE_VERSION);
         cell->timestamp = record_shown_timestamp(at);
         cell->tags = (cfs_tags){0};
     }
+    return CFS_OK;
+}
+
+__attribute__((flatten)) static bool next_plain_cell(family_reader *reader, cfs_bytes row,
+                                                     cfs_cell *cell)
+{
+    if (!reader_finds_plain(reader))
+        return false;
+    record taken = plain_take(&reader->plain);
+    reader_describe(reader, row, &taken, cell);
+    return true;
 }
 
 cfs_status rows_next_cell(rows *self, cfs_cell *cell, cfs_error *err)
 {
     for (; self->current < self->reader_count; self->current++) {
         family_reader *reader = &self->readers[self->current];
-        cfs_status status = reader->on_row ? reader_next(reader, &self->context, err) : CFS_END;
-        if (status == CFS_OK)
-            describe(reader, self->context.row, cell);
+        cfs_status status = !reader->on_row ? CFS_END
+                            : !reader->plain.source
+                                ? next_merged_cell(reader, &self->context, cell, err)
+                            : next_plain_cell(reader, self->context.row, cell) ? CFS_OK
+                                                                               : CFS_END;
         if (status != CFS_END)
             return status;
     }
@@ -360,7 +385,10 @@ cfs_status rows_next_cell(rows *self, cfs_cell *cell, cfs_error *err)
 
 cfs_status rows_load_value(rows *self, cfs_cell *cell, cfs_error *err)
 {
-    cursor *top = merge_top(&self->readers[self->current].records);
+    const family_reader *reader = rows_reader(self);
+    if (reader->plain.source)
+        return sst_cursor_value(reader->plain.source, reader->plain.shown, &cell->value, err);
+    cursor *top = merge_top(&reader->records);
     if (cell->kind != CFS_PUT)
         return CFS_OK;
     TRY(cursor_load_value(top, err));

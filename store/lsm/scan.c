@@ -6,6 +6,8 @@
 #include <time.h>
 
 #include "store/base/delay.h"
+#include "store/lsm/boundaries.h"
+#include "store/lsm/burst.h"
 #include "store/lsm/feed_scan.h"
 #include "store/lsm/front.h"
 #include "store/lsm/index_lookup.h"
@@ -14,7 +16,7 @@
 #include "store/lsm/search_scan.h"
 #include "store/model/row_filter.h"
 
-enum { STEPS_PER_PLANNED_ROW = 32, MIN_PART_BYTES = 256 << 10 };
+enum { ROWS_BEFORE_BURSTS = 16, STEPS_PER_PLANNED_ROW = 32 };
 
 /* What only a query with predicates or a filter needs. */
 typedef struct {
@@ -34,11 +36,15 @@ typedef struct {
     lsm *store;
     snapshot pinned;
     cfs_buffer front;
+    arena boundary_keys;
     bool seeks_front; /* It has found nothing yet, and would tell where it does. */
     planned *extra;
     uint64_t rows_left;
     int64_t versions_left;
     uint32_t steps, checked_at_step;
+    uint64_t plain_rows;
+    burst *ahead; /* Of the tests' source if there are tests. Made once the scan is known to be
+                     long. */
     bool in_row, row_is_fresh, owes_filter_leave;
     rows source;
 } scan;
@@ -74,6 +80,44 @@ static cfs_status next_in_row(scan *self, cfs_cell *cell, cfs_error *err)
     return self->query.keys_only || has_value ? CFS_OK : rows_load_value(&self->source, cell, err);
 }
 
+/* CFS_END unless it has taken the row that the source is on. */
+static cfs_status read_ahead(scan *self, rows *source, burst_options options, cfs_error *err)
+{
+    if (!burst_may_read(source) || ++self->plain_rows < ROWS_BEFORE_BURSTS || self->seeks_front)
+        return CFS_END;
+    if (!self->ahead && !(self->ahead = burst_new()))
+        return fail_no_memory(err);
+    self->steps += BURST_CELLS;
+    return burst_read(self->ahead, source, options, err);
+}
+
+/* On to the next row that passes the one test, or else to the last that was read ahead. */
+static cfs_status test_ahead(scan *self, bool *passes, cfs_error *err)
+{
+    row_test *tests = &self->extra->tests;
+    burst *ahead = self->ahead;
+    *passes = false;
+    while (!*passes && ahead->next < ahead->end)
+        TRY(row_test_one(tests, ahead->next++, passes, err));
+    return CFS_OK;
+}
+
+/* Of the tests' source, which leads. */
+static cfs_status test_leading_row(scan *self, bool *passes, cfs_error *err)
+{
+    row_test *tests = &self->extra->tests;
+    if (!burst_has_more(self->ahead)) {
+        TRY(rows_next_row(&tests->source, err));
+        cfs_status status =
+            tests->test_count == 1
+                ? read_ahead(self, &tests->source, (burst_options){.row_limit = UINT64_MAX}, err)
+                : CFS_END;
+        if (status != CFS_OK)
+            return status == CFS_END ? row_test_run(tests, passes, err) : status;
+    }
+    return test_ahead(self, passes, err);
+}
+
 static cfs_status test_next_row(scan *self, bool *passes, cfs_error *err)
 {
     row_test *tests = &self->extra->tests;
@@ -85,10 +129,9 @@ static cfs_status test_next_row(scan *self, bool *passes, cfs_error *err)
         *passes = true;
         return found ? row_test_run(tests, passes, err) : CFS_OK;
     }
-    TRY(rows_next_row(&tests->source, err));
-    TRY(row_test_run(tests, passes, err));
+    TRY(test_leading_row(self, passes, err));
     if (*passes && !self->extra->tests_suffice)
-        TRY(rows_follow(&self->source, tests->source.context.row, passes, err));
+        TRY(rows_follow(&self->source, tests->last_cell.row, passes, err));
     return CFS_OK;
 }
 
@@ -117,6 +160,18 @@ static cfs_status enter_planned_row(scan *self, bool *may_show, cfs_error *err)
     return CFS_OK;
 }
 
+static cfs_status next(cfs_scan *base, cfs_cell *cell, cfs_error *err);
+
+static cfs_status next_ahead(cfs_scan *base, cfs_cell *cell, cfs_error *err)
+{
+    scan *self = (scan *)base;
+    *cell = *self->ahead->next++;
+    self->rows_left -= cell->starts_row;
+    if (self->ahead->next == self->ahead->end)
+        base->next = next;
+    return CFS_OK;
+}
+
 static inline cfs_status advance(scan *self, cfs_cell *cell, cfs_error *err)
 {
     for (;;) {
@@ -138,7 +193,19 @@ static inline cfs_status advance(scan *self, cfs_cell *cell, cfs_error *err)
         if (status == CFS_END)
             self->rows_left = 0;
         TRY(status);
-        self->in_row = self->row_is_fresh = may_show;
+        const cfs_query *query = &self->query;
+        status = self->extra ? CFS_END
+                             : read_ahead(self, &self->source,
+                                          (burst_options){query->keys_only, query->rows_only,
+                                                          query->columns_only && !query->row_limit,
+                                                          self->rows_left},
+                                          err);
+        TRY(ok_at_end(status));
+        if (status == CFS_OK && burst_has_more(self->ahead)) {
+            self->base.next = next_ahead;
+            return next_ahead(&self->base, cell, err);
+        }
+        self->in_row = self->row_is_fresh = may_show && status == CFS_END;
     }
 }
 
@@ -160,28 +227,14 @@ static cfs_status next(cfs_scan *base, cfs_cell *cell, cfs_error *err)
     return status;
 }
 
-/* Regions' starts, and within each the sections of its largest file. */
 static cfs_status find_boundaries(const cfs_scan *base, cfs_buffer *keys, cfs_error *err)
 {
-    const scan *self = (const scan *)base;
-    const view *table = self->pinned.table;
-    for (size_t i = 0; i < view_region_count(table); i++) {
-        cfs_range bounds = view_region_rows(table, i);
-        const slice *largest = view_largest_slice(table, i);
-        if (i > 0)
-            BUFFER_PUSH(keys, cfs_bytes, bounds.start);
-        const index_block *root = NULL;
-        cfs_error unreadable; /* The scan reports it, if it needs that file. */
-        if (!largest || largest->bytes < MIN_PART_BYTES ||
-            sst_root(largest->sorted, &root, &unreadable) != CFS_OK)
-            continue;
-        for (uint32_t row = 0; row + 1 < root->keys.row_count; row++) {
-            cfs_bytes key = string_at(&root->keys.rows, row);
-            if (bytes_compare(key, bounds.start) > 0 && range_is_before(key, bounds.stop))
-                BUFFER_PUSH(keys, cfs_bytes, key);
-        }
-    }
-    return buffer_status(keys, err);
+    scan *self = (scan *)base;
+    const cfs_query *query =
+        self->extra && self->extra->has_tests && row_test_leads(&self->extra->tests)
+            ? &self->extra->tests.query
+            : &self->query;
+    return boundaries_find(self->pinned.table, ranges_span(query), &self->boundary_keys, keys, err);
 }
 
 static void close_scan(cfs_scan *base)
@@ -197,6 +250,8 @@ static void close_scan(cfs_scan *base)
         plan_free(&self->extra->plan);
         free(self->extra);
     }
+    free(self->ahead);
+    arena_free(&self->boundary_keys);
     rows_close(&self->source);
     cfs_buffer_free(&self->front);
     snapshot_release(&self->pinned);
@@ -207,7 +262,7 @@ static cfs_status use_index(scan *self, cfs_error *err)
 {
     planned *extra = self->extra;
     const index_definition *index = index_for_query(self->pinned.table, &self->query);
-    const scan *whole = self->query.same_as && self->query.same_as->next == next
+    const scan *whole = self->query.same_as && self->query.same_as->close == close_scan
                             ? (const scan *)self->query.same_as
                             : NULL;
     /* The parts of a scan need not find that out again. */

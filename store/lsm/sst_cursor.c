@@ -21,6 +21,7 @@ static void leave_block(sst_cursor *self)
     cache_release((cache_item *)self->block);
     self->block = NULL;
     self->addresses = NULL;
+    self->walk_count = 0;
 }
 
 static cfs_status enter_section(sst_cursor *self, const index_block *root, uint32_t number,
@@ -64,7 +65,7 @@ static inline void read_record(sst_cursor *self, uint32_t index)
     at->sequence = self->options.top_sequence - packed_at(&block->ages, index);
     at->extra = (int64_t)packed_at(&block->extras, index);
     at->ttl_ms = (int64_t)packed_at(&block->ttls, index);
-    at->value = bytes_at(NULL, packed_at(&block->lengths, index));
+    at->value = bytes_at(NULL, block_value_length(block, index, self->qualifier_id));
 }
 
 static inline void read_row(sst_cursor *self, key_place place)
@@ -246,33 +247,49 @@ static cfs_status load_page(sst_cursor *self, uint32_t number, cfs_error *err)
     return CFS_OK;
 }
 
-static cfs_status load_value(cursor *base, cfs_error *err)
+/* A scan of a few columns follows each through the block, instead of placing all its values. */
+static column_walk *walk_for(sst_cursor *self, uint32_t index)
 {
-    sst_cursor *self = (sst_cursor *)base;
+    const data_block *block = self->block;
+    uint32_t column = keys_qualifier_id(&block->keys, index);
+    for (column_walk *walk = self->walks; walk < self->walks + self->walk_count; walk++)
+        if (walk->column == column)
+            return walk->index <= index ? walk : NULL;
+    if (self->walk_count == COUNT_OF(self->walks) || self->options.reads_all_values ||
+        use_now(self) != CACHE_PEEK || !block_can_walk(block))
+        return NULL;
+    self->walks[self->walk_count] = block_start_walk(block, column);
+    return &self->walks[self->walk_count++];
+}
+
+cfs_status sst_cursor_find_value(sst_cursor *self, uint32_t index, cfs_bytes *value, cfs_error *err)
+{
     data_block *block = self->block;
-    cfs_bytes *value = &base->at.value;
     if (value->len == 0) {
         *value = BYTES("");
         return CFS_OK;
     }
-    if (!self->addresses)
-        self->addresses = block_addresses(block);
-    if (!self->addresses)
+    column_walk *walk = self->addresses ? NULL : walk_for(self, index);
+    if (!walk && !self->addresses && !(self->addresses = block_addresses(block)))
         return fail_no_memory(err);
 
-    uint32_t address = self->addresses[self->place.index];
-    uint32_t number = address >> block->page_shift,
-             offset = address - (number << block->page_shift);
+    uint32_t address =
+        walk ? block_walk_to(block, walk, index, value->len) : self->addresses[index];
+    uint32_t number = address >> block->page_shift;
     if (number >= block->page_count)
         return sst_damaged(self->part->sorted, block->item.offset, "a value has no page", err);
     if (!(self->loaded_pages >> number & 1))
         TRY(load_page(self, number, err));
-    cfs_bytes page = self->pages[number]->bytes;
-    if (offset > page.len || value->len > page.len - offset)
-        return sst_damaged(self->part->sorted, block->item.offset, "a value lies outside its page",
-                           err);
-    value->ptr = page.ptr + offset;
-    return CFS_OK;
+    return sst_cursor_point_at(self, address, value)
+               ? CFS_OK
+               : sst_damaged(self->part->sorted, block->item.offset,
+                             "a value lies outside its page", err);
+}
+
+static cfs_status load_value(cursor *base, cfs_error *err)
+{
+    sst_cursor *self = (sst_cursor *)base;
+    return sst_cursor_find_value(self, self->place.index, &base->at.value, err);
 }
 
 static void close_cursor(cursor *base)
@@ -283,11 +300,18 @@ static void close_cursor(cursor *base)
     cfs_buffer_free(&self->window.bytes);
 }
 
+const cursor_calls sst_cursor_calls = {seek, skip, next, row_before, load_value, close_cursor};
+
+void sst_cursor_leave_plain_row(sst_cursor *self)
+{
+    read_row(self, (key_place){self->place.row + 1, self->row_end});
+    self->base.gap = OTHER_ROW;
+}
+
 void sst_cursor_init(sst_cursor *self, const slice *part, sst_cursor_options options)
 {
-    static const cursor_calls calls = {seek, skip, next, row_before, load_value, close_cursor};
     memset(self, 0, offsetof(sst_cursor, pages));
-    self->base.calls = &calls;
+    self->base.calls = &sst_cursor_calls;
     self->part = part;
     self->options = options;
 }

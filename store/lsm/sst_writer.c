@@ -22,11 +22,12 @@ typedef struct {
 
 /* Where a record's value is staged, and the next one of its column. */
 typedef struct {
-    uint32_t start, next;
+    uint32_t start, next, column;
 } staged_value;
 
 typedef struct {
     uint32_t first, last;
+    uint64_t least_length;
 } staged_column;
 
 typedef struct {
@@ -46,6 +47,7 @@ struct sst_writer {
     keys_builder keys; /* The block being filled. */
     cfs_buffer fields, staged, columns, values;
     size_t last_value_start;
+    bool is_irregular; /* Not plain. */
 
     index_builder section, root;
     cfs_buffer hashes; /* Of the section. */
@@ -226,6 +228,17 @@ static void add_pages(sst_writer *writer)
         end_page(writer);
 }
 
+static void encode_lengths(sst_writer *writer)
+{
+    const staged_value *staged = BUFFER_ITEMS(&writer->staged, staged_value);
+    const staged_column *columns = BUFFER_ITEMS(&writer->columns, staged_column);
+    record_fields *fields = BUFFER_ITEMS(&writer->fields, record_fields);
+    for (size_t i = 0; i < writer->keys.count; i++)
+        fields[i].length -= columns[staged[i].column].least_length;
+    packed_encode(&writer->raw, NUMBERS_IN(&writer->columns, staged_column, least_length));
+    packed_encode_tight(&writer->raw, NUMBERS_IN(&writer->fields, record_fields, length));
+}
+
 static cfs_status end_block(sst_writer *writer, cfs_error *err)
 {
     add_pages(writer);
@@ -234,10 +247,11 @@ static cfs_status end_block(sst_writer *writer, cfs_error *err)
 
     cfs_buffer *raw = &writer->raw;
     keys_builder_encode(&writer->keys, raw);
+    encode_varint(raw, !writer->is_irregular);
     packed_encode(raw, NUMBERS_IN(&writer->fields, record_fields, age));
     packed_encode(raw, NUMBERS_IN(&writer->fields, record_fields, extra));
     packed_encode(raw, NUMBERS_IN(&writer->fields, record_fields, ttl));
-    packed_encode(raw, NUMBERS_IN(&writer->fields, record_fields, length));
+    encode_lengths(writer);
     encode_varint(raw, writer->page_shift);
     encode_varint(raw, BUFFER_COUNT(&writer->page_offsets, uint64_t) - 1);
     packed_encode(raw, NUMBERS(&writer->column_addresses));
@@ -245,6 +259,7 @@ static cfs_status end_block(sst_writer *writer, cfs_error *err)
     TRY(add_child(&writer->section, &writer->keys, add_frame(writer, FRAME_KEYS), err));
 
     keys_builder_reset(&writer->keys);
+    writer->is_irregular = false;
     writer->fields.len = writer->staged.len = writer->columns.len = writer->values.len = 0;
 
     size_t section_bytes = keys_builder_bytes(&writer->section.keys) +
@@ -338,12 +353,15 @@ cfs_status sst_writer_add(sst_writer *writer, const record *next, key_gap gap, c
     uint32_t column = keys_builder_add(&writer->keys, &next->key, flags, gap);
     BUFFER_PUSH(&writer->fields, record_fields,
                 {next->sequence, (uint64_t)next->extra, (uint64_t)next->ttl_ms, next->value.len});
-    BUFFER_PUSH(&writer->staged, staged_value, {(uint32_t)writer->values.len, NO_VALUE});
+    BUFFER_PUSH(&writer->staged, staged_value, {(uint32_t)writer->values.len, NO_VALUE, column});
     if (column == BUFFER_COUNT(&writer->columns, staged_column))
-        BUFFER_PUSH(&writer->columns, staged_column, {NO_VALUE, NO_VALUE});
+        BUFFER_PUSH(&writer->columns, staged_column, {NO_VALUE, NO_VALUE, UINT64_MAX});
     if (writer->fields.failed || writer->staged.failed || writer->columns.failed ||
         keys_builder_failed(&writer->keys))
         return fail_no_memory(err);
+    uint64_t *least_length = &BUFFER_ITEMS(&writer->columns, staged_column)[column].least_length;
+    *least_length = MIN(*least_length, next->value.len);
+    writer->is_irregular |= kind_of(flags) != KIND_PUT || next->ttl_ms || gap < OTHER_COLUMN;
     if (!shared && next->value.len)
         stage_value(writer, column, next->value);
     return buffer_status(&writer->values, err);

@@ -52,4 +52,12 @@ void ranges_of_query(cfs_buffer *set, const cfs_query *query);
 /* Points a query at the part of `set` within `window`, which it keeps in `set`. */
 void ranges_apply(cfs_buffer *set, cfs_range window, cfs_query *query);
 
+/* From the start of its first range to the end of its last. */
+static inline cfs_range ranges_span(const cfs_query *query)
+{
+    return query->range_count
+               ? (cfs_range){query->ranges[0].start, query->ranges[query->range_count - 1].stop}
+               : (cfs_range){0};
+}
+
 #endif

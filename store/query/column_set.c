@@ -18,7 +18,9 @@ size_t column_set_search(const column_set *set, cfs_bytes family, cfs_bytes qual
 cfs_status column_set_add(column_set *set, cfs_bytes family, cfs_bytes qualifier, cfs_error *err)
 {
     bool found;
-    size_t at = column_set_find(set, family, qualifier, &found), count = column_set_count(set);
+    size_t at = column_set_find(set, set->guess, family, qualifier, &found),
+           count = column_set_count(set);
+    set->guess = at + 1;
     if (found)
         return CFS_OK;
     cfs_column added = {arena_copy(&set->memory, family), arena_copy(&set->memory, qualifier),

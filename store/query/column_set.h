@@ -24,16 +24,14 @@ static inline const cfs_column *column_set_at(const column_set *set, size_t inde
 /* Where the column is, or would go. */
 size_t column_set_search(const column_set *set, cfs_bytes family, cfs_bytes qualifier, bool *found);
 
-static inline size_t column_set_find(column_set *set, cfs_bytes family, cfs_bytes qualifier,
-                                     bool *found)
+/* The same, quickly if it is at `guess`. */
+static inline size_t column_set_find(const column_set *set, size_t guess, cfs_bytes family,
+                                     cfs_bytes qualifier, bool *found)
 {
-    size_t at = set->guess < column_set_count(set) ? set->guess : 0;
+    size_t at = guess < column_set_count(set) ? guess : 0;
     *found = set->columns.len && bytes_equal(column_set_at(set, at)->qualifier, qualifier) &&
              bytes_equal(column_set_at(set, at)->family, family);
-    if (!*found)
-        at = column_set_search(set, family, qualifier, found);
-    set->guess = at + 1;
-    return at;
+    return *found ? at : column_set_search(set, family, qualifier, found);
 }
 
 /* Copies the column in, unless it is there. */

@@ -16,10 +16,12 @@ typedef struct {
     parallel *all;
     worker thread;
     size_t part;
+    bool has_part;
     cfs_buffer ranges;
     cfs_scan *scan;
     void *state;
     cfs_error failure;
+    bool has_news; /* In order: its state is yet to be given. */
 } lane;
 
 struct parallel {
@@ -30,6 +32,7 @@ struct parallel {
     cfs_buffer boundaries; /* Of cfs_bytes: those within the query's ranges. */
     atomic_size_t next_part;
     atomic_bool pausing, failed;
+    bool is_in_order;
     size_t lane_count;
     lane lanes[MAX_LANES];
 };
@@ -45,9 +48,7 @@ static cfs_status find_parts(parallel *self, cfs_error *err)
     if (query->row.len || query_is_in_order(query))
         return CFS_OK;
     TRY(cfs_scan_boundaries(query->same_as, &self->boundaries, err));
-    cfs_range span = query->range_count ? (cfs_range){query->ranges[0].start,
-                                                      query->ranges[query->range_count - 1].stop}
-                                        : (cfs_range){0};
+    cfs_range span = ranges_span(query);
     cfs_bytes *keys = BUFFER_ITEMS(&self->boundaries, cfs_bytes);
     size_t kept = 0;
     for (size_t i = 0; i + 1 < part_count(self); i++)
@@ -97,18 +98,31 @@ static cfs_status open_part(lane *self, cfs_error *err)
     return cfs_scan_open(all->store, &query, &self->scan, err);
 }
 
-static cfs_status read_parts(lane *self, cfs_error *err)
+/* Reads as much of one part as the reader wants at a time. CFS_END if no part is left. */
+static cfs_status read_some(lane *self, cfs_error *err)
 {
     parallel *all = self->all;
-    for (;;) {
-        if (!self->scan) {
-            if (all->failed || (self->part = all->next_part++) >= part_count(all))
-                return CFS_OK;
-            TRY(open_part(self, err));
-        }
-        TRY(ok_at_end(all->read(all->context, self->state, self->scan, err)));
+    if (!self->has_part && (all->failed || (self->part = all->next_part++) >= part_count(all)))
+        return CFS_END;
+    self->has_part = true;
+    cfs_status status = self->scan ? CFS_OK : open_part(self, err);
+    if (status == CFS_OK)
+        status = all->read(all->context, self->state, self->scan, err);
+    self->has_news = status != CFS_INTERRUPTED;
+    if (status == CFS_END) {
         cfs_scan_close(self->scan);
         self->scan = NULL;
+        self->has_part = false;
+    }
+    return ok_at_end(status);
+}
+
+static cfs_status read_parts(lane *self, cfs_error *err)
+{
+    if (self->all->is_in_order)
+        return self->has_news ? CFS_OK : read_some(self, err);
+    for (;;) {
+        TRY(read_some(self, err));
         TRY(delay_check(err));
     }
 }
@@ -116,7 +130,7 @@ static cfs_status read_parts(lane *self, cfs_error *err)
 static void run_lane(lane *self)
 {
     cfs_error err;
-    cfs_status status = self->failure.status == CFS_OK ? read_parts(self, &err) : CFS_OK;
+    cfs_status status = self->failure.status == CFS_OK ? ok_at_end(read_parts(self, &err)) : CFS_OK;
     if (status == CFS_INTERRUPTED) {
         self->all->pausing = true;
     } else if (status != CFS_OK) {
@@ -160,6 +174,43 @@ cfs_status parallel_run(parallel *self, cfs_error *err)
     if (first_failed)
         *err = first_failed->failure;
     return first_failed ? err->status : CFS_OK;
+}
+
+/* The one whose part comes first; NULL if none has any. */
+static lane *first_lane(parallel *self)
+{
+    lane *first = NULL;
+    for (lane *one = self->lanes; one < self->lanes + self->lane_count; one++)
+        if ((one->has_part || one->has_news) && (!first || one->part < first->part))
+            first = one;
+    return first;
+}
+
+cfs_status parallel_next(parallel *self, void **state, cfs_error *err)
+{
+    self->is_in_order = true;
+    for (;;) {
+        lane *first = first_lane(self);
+        if (first && first->has_news) {
+            first->has_news = false;
+            *state = first->state;
+            return CFS_OK;
+        }
+        if (first && first->failure.status != CFS_OK) {
+            *err = first->failure;
+            return error_nonzero(err->status);
+        }
+        if (!first && self->next_part >= part_count(self))
+            return CFS_END;
+        TRY(delay_check(err));
+        if (parallel_run(self, err) == CFS_INTERRUPTED)
+            return CFS_INTERRUPTED;
+    }
+}
+
+bool parallel_has_parts(const parallel *self)
+{
+    return self->lane_count > 1;
 }
 
 void *parallel_state(const parallel *self, size_t index)

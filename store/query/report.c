@@ -7,13 +7,15 @@
 #include "store/query/path_name.h"
 #include "store/query/report_type.h"
 
-enum { PATIENCE_US = 100000 };
+enum { PATIENCE_US = 100000, FIRST_PART_BYTES = 64 << 10, MAX_PART_BYTES = 16 << 20 };
 
 static report *new_report(const report_type *type)
 {
     report *self = calloc(1, MAX(type->struct_bytes, sizeof *self));
-    if (self)
+    if (self) {
         self->type = type;
+        self->whole = self;
+    }
     return self;
 }
 
@@ -50,9 +52,7 @@ cfs_status report_open_scan(cfs_scan *scan, const report_type *type, report **ou
 static cfs_status read_cells(report *self, cfs_buffer *out, size_t wanted, cfs_error *err)
 {
     const report_type *type = self->type;
-    if (!self->has_begun && type->begin)
-        TRY(type->begin(self, out, err));
-    self->has_begun = true;
+
     /* Rows that are far apart go out as they are found. */
     int64_t send_by_us = delay_clock_us() + PATIENCE_US;
     while (out->len < wanted && !out->failed) {
@@ -77,9 +77,60 @@ static cfs_status read_cells(report *self, cfs_buffer *out, size_t wanted, cfs_e
     return CFS_OK;
 }
 
+static cfs_status read_part(const void *context, void *state, cfs_scan *scan, cfs_error *err)
+{
+    const report *whole = context;
+    report *part = state;
+    *part = (report){whole->type,        .query = whole->query, .scan = scan,
+                     .rows = part->rows, .whole = whole,        .text = part->text};
+    cfs_status status = read_cells(part, &part->text, whole->part_bytes, err);
+    part->rows = status == CFS_END ? 0 : part->rows;
+    return part->text.failed ? fail_no_memory(err) : status;
+}
+
+static cfs_status begin(report *self, cfs_buffer *out, cfs_error *err)
+{
+    if (self->type->begin)
+        TRY(self->type->begin(self, out, err));
+    self->has_begun = true;
+    if (!self->store || self->query.is_feed)
+        return CFS_OK;
+    self->parts_query = self->query;
+    self->parts_query.same_as = self->scan;
+    self->part_bytes = FIRST_PART_BYTES;
+    TRY(parallel_open(self->store, &self->parts_query, read_part, self,
+                      MAX(self->type->struct_bytes, sizeof *self), &self->parts, err));
+    if (!parallel_has_parts(self->parts)) {
+        parallel_close(self->parts);
+        self->parts = NULL;
+    }
+    return CFS_OK;
+}
+
+/* A reader who wants only the start does not wait for much more. */
+static cfs_status take_part(report *self, cfs_buffer *out, cfs_error *err)
+{
+    do {
+        void *state;
+        TRY(parallel_next(self->parts, &state, err));
+        cfs_buffer *text = &((report *)state)->text, empty = *out;
+        if (out->len) {
+            buffer_add(out, buffer_bytes(text));
+            text->len = 0;
+        } else {
+            *out = *text;
+            *text = empty;
+        }
+        self->part_bytes = MIN(2 * self->part_bytes, MAX_PART_BYTES);
+    } while (out->len == 0 && !out->failed);
+    return CFS_OK;
+}
+
 cfs_status report_read(report *self, cfs_buffer *out, size_t wanted, cfs_error *err)
 {
-    cfs_status status = read_cells(self, out, wanted, err);
+    cfs_status status = self->has_begun ? CFS_OK : begin(self, out, err);
+    if (status == CFS_OK)
+        status = self->parts ? take_part(self, out, err) : read_cells(self, out, wanted, err);
     return out->failed ? fail_no_memory(err) : status;
 }
 
@@ -87,6 +138,13 @@ void report_close(report *self)
 {
     if (!self)
         return;
+    report *part;
+    for (size_t i = 0; (part = parallel_state(self->parts, i)); i++) {
+        if (self->type->close)
+            self->type->close(part);
+        cfs_buffer_free(&part->text);
+    }
+    parallel_close(self->parts);
     if (self->type->close)
         self->type->close(self);
     cfs_scan_close(self->scan);

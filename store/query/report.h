@@ -21,8 +21,8 @@ cfs_status report_open(cfs_store *store, const cfs_query *query, const report_ty
                        cfs_bytes column, report **out, cfs_error *err);
 /* For keys, jsonl and cells: reports on a scan, which it then owns, also on failure. */
 cfs_status report_open_scan(cfs_scan *scan, const report_type *type, report **out, cfs_error *err);
-/* Appends until `out` has `wanted` bytes, or more; CFS_END once all is there.
- * After CFS_INTERRUPTED it can go on; after another failure, only close. */
+/* Appends some, aiming for `wanted` bytes in `out`, whose memory it may exchange; CFS_END once all
+ * is there. After CFS_INTERRUPTED it can go on; after another failure, only close. */
 cfs_status report_read(report *self, cfs_buffer *out, size_t wanted, cfs_error *err);
 void report_close(report *self); /* Accepts NULL. */
 

@@ -50,7 +50,7 @@ static cfs_status find_header(csv_report *self, cfs_error *err)
         return CFS_OK;
     if (!self->parts) {
         self->keys_query = *query;
-        self->keys_query.keys_only = true;
+        self->keys_query.keys_only = self->keys_query.columns_only = true;
         self->keys_query.same_as = self->base.scan;
         TRY(parallel_open(self->base.store, &self->keys_query, collect_columns, NULL,
                           sizeof(column_set), &self->parts, err));
@@ -98,6 +98,11 @@ static void pad_to(csv_report *self, size_t fields, cfs_buffer *out)
         buffer_add_byte(out, ',');
 }
 
+static const column_set *header_of(const report *base)
+{
+    return &((const csv_report *)base->whole)->header;
+}
+
 static cfs_status add_cell(report *base, const cfs_cell *cell, cfs_buffer *out, cfs_error *err)
 {
     csv_report *self = (csv_report *)base;
@@ -106,7 +111,11 @@ static cfs_status add_cell(report *base, const cfs_cell *cell, cfs_buffer *out, 
         return refuse_bytes("the row key", cell->row, err);
     if (!cell->starts_column)
         return CFS_OK;
-    pad_to(self, column_set_find(&self->header, cell->family, cell->qualifier, &found) + 1, out);
+    pad_to(self,
+           column_set_find(header_of(base), self->fields_written, cell->family, cell->qualifier,
+                           &found) +
+               1,
+           out);
     return csv_format_field(out, cell->value) ? CFS_OK
                                               : refuse_bytes("a cell of row", cell->row, err);
 }
@@ -114,7 +123,7 @@ static cfs_status add_cell(report *base, const cfs_cell *cell, cfs_buffer *out, 
 static void end_row(report *base, cfs_buffer *out)
 {
     csv_report *self = (csv_report *)base;
-    pad_to(self, column_set_count(&self->header), out);
+    pad_to(self, column_set_count(header_of(base)), out);
     buffer_add_byte(out, '\n');
     self->fields_written = 0;
 }

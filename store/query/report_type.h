@@ -2,6 +2,7 @@
 #ifndef CFS_QUERY_REPORT_TYPE_H
 #define CFS_QUERY_REPORT_TYPE_H
 
+#include "store/query/parallel.h"
 #include "store/query/report.h"
 
 /* The first member of each kind's own struct, which starts zeroed. */
@@ -13,6 +14,14 @@ struct report {
     cfs_scan *scan;
     bool has_begun;
     uint64_t rows; /* Started so far. */
+
+    /* A long report is made in parts, each by a report of its own, of which only add_cell, end_row
+     * and close are called. */
+    const report *whole; /* Itself, unless it is a part. */
+    parallel *parts;
+    cfs_query parts_query;
+    cfs_buffer text;
+    size_t part_bytes; /* How much a part makes at a time. */
 };
 
 struct report_type {

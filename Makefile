@@ -8,7 +8,12 @@
 
 BUILD ?= build
 GENERATED = build/generated
-CFLAGS ?= -O3 -g -flto=auto -ffat-lto-objects
+comma := ,
+# On x86 GCC clears and copies small structs with `rep`, which takes longer to start than the work does.
+SMALL_COPIES := $(if $(shell $(CC) -mstringop-strategy=libcall -E - </dev/null 2>/dev/null),\
+	-mmemset-strategy=vector_loop:256:noalign$(comma)libcall:-1:noalign \
+	-mmemcpy-strategy=vector_loop:256:noalign$(comma)libcall:-1:noalign)
+CFLAGS ?= -O3 -g -flto=auto -ffat-lto-objects $(SMALL_COPIES)
 JOBS := -j$(shell nproc)
 MAKEFLAGS += --no-print-directory
 

@@ -7,7 +7,7 @@
 enum { VARINT_MAX_BYTES = 10 };
 
 /* Seven bits a byte, lowest first; the top bit says that more follow. */
-static inline void encode_varint(cfs_buffer *out, uint64_t value)
+ALWAYS_INLINE void encode_varint(cfs_buffer *out, uint64_t value)
 {
     uint8_t *at = buffer_room(out, VARINT_MAX_BYTES);
     if (!at)
@@ -18,7 +18,7 @@ static inline void encode_varint(cfs_buffer *out, uint64_t value)
     out->len = (size_t)(at - out->ptr);
 }
 
-static inline void encode_counted(cfs_buffer *out, cfs_bytes bytes)
+ALWAYS_INLINE void encode_counted(cfs_buffer *out, cfs_bytes bytes)
 {
     encode_varint(out, bytes.len);
     buffer_add(out, bytes);
@@ -30,7 +30,7 @@ typedef struct {
     bool failed;
 } decoder;
 
-static inline cfs_bytes decode_bytes(decoder *in, uint64_t len)
+ALWAYS_INLINE cfs_bytes decode_bytes(decoder *in, uint64_t len)
 {
     if (len > in->rest.len) {
         in->failed = true;
@@ -41,9 +41,13 @@ static inline cfs_bytes decode_bytes(decoder *in, uint64_t len)
     return taken;
 }
 
-static inline uint64_t decode_varint(decoder *in)
+ALWAYS_INLINE uint64_t decode_varint(decoder *in)
 {
     uint64_t value = 0;
+    if (in->rest.len && in->rest.ptr[0] < 0x80) {
+        in->rest.len--;
+        return *in->rest.ptr++;
+    }
     for (size_t i = 0; i < in->rest.len && i < VARINT_MAX_BYTES; i++) {
         value |= (uint64_t)(in->rest.ptr[i] & 0x7F) << (7 * i);
         if (in->rest.ptr[i] < 0x80) {
@@ -62,7 +66,7 @@ static inline uint64_t decode_at_most(decoder *in, uint64_t limit)
     return value > limit ? 0 : value;
 }
 
-static inline cfs_bytes decode_counted(decoder *in)
+ALWAYS_INLINE cfs_bytes decode_counted(decoder *in)
 {
     return decode_bytes(in, decode_varint(in));
 }

@@ -12,7 +12,10 @@ size_t text_character(cfs_bytes bytes)
 
 bool text_is_utf8(cfs_bytes bytes)
 {
-    return bytes.len == 0 || u8_check(bytes.ptr, bytes.len) == NULL;
+    uint8_t all = 0; /* This is vectorised, and u8_check is not. */
+    for (size_t i = 0; i < bytes.len; i++)
+        all |= bytes.ptr[i];
+    return all < 0x80 || u8_check(bytes.ptr, bytes.len) == NULL;
 }
 
 bool text_is_line(cfs_bytes bytes)

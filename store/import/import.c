@@ -88,8 +88,8 @@ cfs_status importer_add_row(importer *self, uint64_t line, cfs_error *err)
                           : row_key_build(&self->key, self->row_count, &key, err));
     self->has_cells |= self->puts.len > 0;
     self->summary->empty_rows += self->puts.len == 0;
-    return cfs_load_add(self->load, key, BUFFER_ITEMS(&self->puts, cfs_op),
-                        BUFFER_COUNT(&self->puts, cfs_op), line, err);
+    return queue_add(&self->queue, key, BUFFER_ITEMS(&self->puts, cfs_op),
+                     BUFFER_COUNT(&self->puts, cfs_op), self->columns_last, line, err);
 }
 
 static cfs_status add_cells_line(importer *self, cfs_bytes line, uint64_t number, cfs_error *err)
@@ -103,7 +103,7 @@ static cfs_status add_cells_line(importer *self, cfs_bytes line, uint64_t number
     cfs_op put;
     cfs_status status = cells_parse_line(line, &memory, &row, &put, err);
     if (status == CFS_OK)
-        status = cfs_load_add(self->load, row, &put, 1, number, err);
+        status = queue_add(&self->queue, row, &put, 1, false, number, err);
     arena_free(&memory);
     return importer_at_line(status, number, err);
 }
@@ -156,7 +156,7 @@ static cfs_status start_load(importer *self, cfs_error *err)
     const import_options *options = self->options;
     cfs_load_options load = {options->table, options->replace, options->format != IMPORT_CELLS,
                              .last_wins = options->last_wins};
-    return cfs_load_open(self->store, &load, &self->load, err);
+    return cfs_load_open(self->store, &load, &self->queue.load, err);
 }
 
 static cfs_status refuse_emptying(const char *cause, cfs_error *err)
@@ -176,9 +176,10 @@ static cfs_status run(importer *self, cfs_error *err)
     TRY(input_extend(&self->text, err));
     if (options->replace && text_trim(input_window(&self->text)).len == 0 && self->text.is_complete)
         return refuse_emptying("is empty, as when the command before a pipe fails", err);
-    TRY(options->format == IMPORT_CELLS   ? import_cells(self, err)
-        : options->format == IMPORT_JSONL ? import_json(self, err)
-                                          : import_csv(self, err));
+    cfs_status status = options->format == IMPORT_CELLS   ? import_cells(self, err)
+                        : options->format == IMPORT_JSONL ? import_json(self, err)
+                                                          : import_csv(self, err);
+    TRY(queue_finish(&self->queue, status, err));
     if (options->replace && !self->has_cells)
         return refuse_emptying(self->row_count
                                    ? "has keys but no values, so --replace would leave no row"
@@ -189,7 +190,7 @@ static cfs_status run(importer *self, cfs_error *err)
     else if (row_key_part_count(&self->key))
         self->summary->key =
             text_show(options->key ? bytes_of(options->key) : row_key_part(&self->key, 0)->column);
-    cfs_status status = cfs_load_commit(self->load, &self->summary->loaded, err);
+    status = cfs_load_commit(self->queue.load, &self->summary->loaded, err);
     if (status == CFS_EXISTS) {
         cfs_error repeated = *err;
         return fail(err, CFS_INVALID, "%s; %slet the last one win with --last-wins",
@@ -204,7 +205,8 @@ cfs_status import_run(cfs_store *store, const import_options *options, import_su
     *summary = (import_summary){0};
     importer self = {store, options, .summary = summary};
     cfs_status status = run(&self, err);
-    cfs_load_close(self.load);
+    queue_close(&self.queue);
+    cfs_load_close(self.queue.load);
     input_close(&self.text);
     row_key_free(&self.key);
     cfs_buffer_free(&self.puts);

@@ -4,6 +4,7 @@
 
 #include "store/base/arena.h"
 #include "store/import/input.h"
+#include "store/import/load_queue.h"
 #include "store/import/row_key.h"
 #include "store/typed/declaration.h"
 
@@ -22,8 +23,9 @@ typedef struct {
     short_text *rooms; /* These two go by a put's place in the row: for its value, */
     size_t *types;     /* and its declared column in the last row. */
 
-    cfs_load *load;
-    cfs_buffer puts; /* Of cfs_op: the row being read. */
+    load_queue queue;
+    bool columns_last; /* The puts' names stay where they are. */
+    cfs_buffer puts;   /* Of cfs_op: the row being read. */
     arena memory;
 } importer;
 

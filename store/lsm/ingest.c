@@ -58,6 +58,7 @@ void ingest_close(ingest *self)
             slice_release(BUFFER_ITEMS(&family->slices, slice *)[j]);
         cfs_buffer_free(&family->slices);
     }
+    helper_close(&self->second_thread);
     cfs_buffer_free(&self->families);
     cfs_buffer_free(&self->row);
     cfs_buffer_free(&self->splits);
@@ -150,9 +151,11 @@ cfs_status ingest_add(ingest *self, size_t number, record *put, bool starts_colu
                       const record *deletion, cfs_error *err)
 {
     ingest_family *family = ingest_family_at(self, number);
-    if (!family->writer)
+    if (!family->writer) {
         TRY(sst_writer_open(&self->store->pool, &family->settings, label_of(self, family),
                             &family->writer, err));
+        sst_writer_use_helper(family->writer, &self->second_thread);
+    }
     key_gap gap = family->last_row_number != self->row_number ? OTHER_ROW
                   : starts_column                             ? OTHER_COLUMN
                                                               : OTHER_VERSION;

@@ -22,6 +22,7 @@ typedef struct {
     const cfs_load_options *options;
     snapshot before; /* Its table is NULL if there was none. */
     cfs_buffer families;
+    helper second_thread;
 
     cfs_buffer row;
     uint64_t row_number;

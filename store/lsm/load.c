@@ -44,19 +44,16 @@ typedef struct {
     ingest files;
     sorter *items;
     cfs_buffer known, known_by_number; /* Of known_column; the first in the columns' order. */
+    bool was_known; /* The last put's column was. Two that are found in turn are in order. */
     arena names;
     cfs_buffer payload, column;
 } load;
 
 /* Later than the column's newest version, as a put's would be. */
-static cfs_status choose_timestamp(load *self, cfs_bytes row, const ingest_family *family,
-                                   const cfs_op *put, int64_t *timestamp, cfs_error *err)
+__attribute__((noinline)) static cfs_status pass_newest(const snapshot *before, cfs_bytes row,
+                                                        const cfs_op *put, int64_t *timestamp,
+                                                        cfs_error *err)
 {
-    const snapshot *before = &self->files.before;
-    *timestamp = put->stamped ? put->timestamp : before->now;
-    if (put->stamped || self->options.replace || !family->existing ||
-        family->existing->max_timestamp < before->now)
-        return CFS_OK;
     cfs_column column = {put->family, put->qualifier, false};
     cfs_query query = {.row = row, .columns = &column, .column_count = 1, .with_deleted = true};
     cfs_cell newest;
@@ -69,8 +66,10 @@ static cfs_status choose_timestamp(load *self, cfs_bytes row, const ingest_famil
     return ok_at_end(status);
 }
 
-static int order_against_op(const cfs_column *column, const cfs_op *put)
+ALWAYS_INLINE int order_against_op(const cfs_column *column, const cfs_op *put)
 {
+    if (bytes_equal(column->qualifier, put->qualifier) && bytes_equal(column->family, put->family))
+        return 0;
     return compare_columns(column->family, column->qualifier, put->family, put->qualifier);
 }
 
@@ -93,8 +92,8 @@ static cfs_status learn_column(load *self, const cfs_op *put, size_t family, siz
 }
 
 /* `*place` walks along the known columns as the row's puts go by. */
-static cfs_status encode_column(load *self, const cfs_op *put, size_t *place, size_t *family,
-                                cfs_error *err)
+static cfs_status encode_column(load *self, const cfs_op *put, const cfs_op *previous,
+                                size_t *place, size_t *family, cfs_error *err)
 {
     size_t count = BUFFER_COUNT(&self->known, known_column);
     int order = -1;
@@ -102,6 +101,12 @@ static cfs_status encode_column(load *self, const cfs_op *put, size_t *place, si
            (order = order_against_op(&BUFFER_ITEMS(&self->known, known_column)[*place].column,
                                      put)) < 0)
         ++*place;
+    if (previous && (order != 0 || !self->was_known) &&
+        compare_columns(previous->family, previous->qualifier, put->family, put->qualifier) >= 0)
+        return fail(err, CFS_INVALID,
+                    "the column %s:%s is repeated, or out of order; give each once",
+                    SHOWN(put->family), SHOWN(put->qualifier));
+    self->was_known = order == 0;
     if (order != 0) {
         TRY(ingest_find_family(&self->files, put->family, family, err));
         if (!self->options.whole_rows || count == MAX_KNOWN_COLUMNS ||
@@ -119,13 +124,17 @@ static cfs_status encode_column(load *self, const cfs_op *put, size_t *place, si
     return CFS_OK;
 }
 
-static cfs_status encode_put(load *self, cfs_bytes row, const cfs_op *put, size_t *place,
-                             int64_t *timestamp, cfs_error *err)
+static cfs_status encode_put(load *self, cfs_bytes row, const cfs_op *put, const cfs_op *previous,
+                             size_t *place, int64_t *timestamp, cfs_error *err)
 {
     size_t number;
-    TRY(encode_column(self, put, place, &number, err));
+    TRY(encode_column(self, put, previous, place, &number, err));
     const ingest_family *family = ingest_family_at(&self->files, number);
-    TRY(choose_timestamp(self, row, family, put, timestamp, err));
+    const snapshot *before = &self->files.before;
+    *timestamp = put->stamped ? put->timestamp : before->now;
+    if (!put->stamped && !self->options.replace && family->existing &&
+        family->existing->max_timestamp >= before->now)
+        TRY(pass_newest(before, row, put, timestamp, err));
     tagged_value value = value_of_put(put, family->settings.lines);
     bool has_timestamp = *timestamp != self->files.before.now;
     cfs_buffer *out = &self->payload;
@@ -152,15 +161,8 @@ static cfs_status add_item(load *self, cfs_bytes row, const cfs_op *puts, size_t
     int64_t timestamp = 0;
     self->payload.len = self->column.len = 0;
     encode_varint(&self->payload, line);
-    for (size_t i = 0; i < count; i++) {
-        if (i > 0 &&
-            order_against_op(&(cfs_column){puts[i - 1].family, puts[i - 1].qualifier, false},
-                             &puts[i]) >= 0)
-            return fail(err, CFS_INVALID,
-                        "the column %s:%s is repeated, or out of order; give each once",
-                        SHOWN(puts[i].family), SHOWN(puts[i].qualifier));
-        TRY(encode_put(self, row, &puts[i], &place, &timestamp, err));
-    }
+    for (size_t i = 0; i < count; i++)
+        TRY(encode_put(self, row, &puts[i], i ? &puts[i - 1] : NULL, &place, &timestamp, err));
     if (self->payload.len > MAX_ROW_BYTES)
         return fail(
             err, CFS_TOO_LARGE,

@@ -4,7 +4,7 @@
 
 #include "store/base/arena.h"
 
-enum { FRAME_BYTES = 64 << 10 };
+enum { FRAME_BYTES = 64 << 10, MIN_RADIX_ENTRIES = 128, MAX_RADIX_DEPTH = 8 };
 
 /* The same in memory and in the file, where each is padded to 8 bytes. */
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
     uint8_t bytes[];
 } packed_item;
 
-/* `head` is the first eight bytes of the row after those that the whole run shares. */
+/* `head` is eight bytes of the row, after those that the entries being sorted share. */
 typedef struct {
     uint64_t head;
     const packed_item *item;
@@ -98,25 +98,70 @@ static bool item_precedes(const packed_item *a, const packed_item *b)
 static int order_entries(const void *a, const void *b)
 {
     const sort_entry *left = a, *right = b;
-    if (left->head != right->head)
-        return left->head < right->head ? -1 : 1;
     return item_precedes(left->item, right->item) ? -1 : 1;
 }
 
-static void sort_entries(sorter *self)
+/* By their heads, a byte at a time from the last. `spare` has room for as many. */
+static void radix_sort(sort_entry *entries, sort_entry *spare, size_t count)
 {
-    sort_entry *entries = BUFFER_ITEMS(&self->entries, sort_entry);
-    size_t count = BUFFER_COUNT(&self->entries, sort_entry), shared = CFS_MAX_KEY;
-    for (size_t i = 0; i < count && shared > 0; i++)
-        shared = bytes_shared(bytes_first(unpack(entries[0].item).row, shared),
-                              unpack(entries[i].item).row);
+    sort_entry *from = entries, *to = spare;
+    for (unsigned shift = 0; shift < 64; shift += 8) {
+        size_t places[256] = {0};
+        for (size_t i = 0; i < count; i++)
+            places[from[i].head >> shift & 0xFF]++;
+        if (places[from->head >> shift & 0xFF] == count)
+            continue;
+        for (size_t byte = 0, start = 0; byte < COUNT_OF(places); byte++) {
+            start += places[byte];
+            places[byte] = start - places[byte];
+        }
+        for (size_t i = 0; i < count; i++)
+            to[places[from[i].head >> shift & 0xFF]++] = from[i];
+        to = from;
+        from = from == entries ? spare : entries;
+    }
+    if (from != entries)
+        memcpy(entries, from, count * sizeof *entries);
+}
+
+/* The rows share their first `shared` bytes. Those with equal heads are sorted by what follows. */
+static void sort_from(sort_entry *entries, sort_entry *spare, size_t count, size_t shared,
+                      int depth)
+{
+    if (count < MIN_RADIX_ENTRIES || depth == MAX_RADIX_DEPTH) {
+        qsort(entries, count, sizeof *entries, order_entries);
+        return;
+    }
+    cfs_bytes common = unpack(entries->item).row;
+    for (size_t i = 1; i < count && common.len > shared; i++)
+        common.len = bytes_shared(common, unpack(entries[i].item).row);
+    shared = MAX(shared, common.len);
     for (size_t i = 0; i < count; i++) {
+        cfs_bytes row = unpack(entries[i].item).row;
         uint8_t head[8] = {0};
-        bytes_copy(head, bytes_first(bytes_from(unpack(entries[i].item).row, shared), sizeof head));
+        bytes_copy(head, bytes_first(bytes_from(row, MIN(shared, row.len)), sizeof head));
         entries[i].head = load_big_u64(head);
     }
-    if (count)
-        qsort(entries, count, sizeof *entries, order_entries);
+    radix_sort(entries, spare, count);
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count && entries[end].head == entries[first].head;)
+            end++;
+        if (end - first > 1)
+            sort_from(entries + first, spare, end - first, shared + 8, depth + 1);
+    }
+}
+
+static cfs_status sort_entries(sorter *self, cfs_error *err)
+{
+    size_t count = BUFFER_COUNT(&self->entries, sort_entry);
+    if (count < 2)
+        return CFS_OK;
+    sort_entry *spare = malloc(self->entries.len);
+    if (!spare)
+        return fail_no_memory(err);
+    sort_from(BUFFER_ITEMS(&self->entries, sort_entry), spare, count, 0, 0);
+    free(spare);
+    return CFS_OK;
 }
 
 static cfs_status write_frame(sorter *self, cfs_error *err)
@@ -140,7 +185,7 @@ static cfs_status write_frame(sorter *self, cfs_error *err)
 
 static cfs_status spill_run(sorter *self, cfs_error *err)
 {
-    sort_entries(self);
+    TRY(sort_entries(self, err));
     const sort_entry *entries = BUFFER_ITEMS(&self->entries, sort_entry);
     size_t count = BUFFER_COUNT(&self->entries, sort_entry),
            first_frame = BUFFER_COUNT(&self->frames, frame_place);
@@ -159,7 +204,7 @@ static cfs_status spill_run(sorter *self, cfs_error *err)
 
 cfs_status sorter_add(sorter *self, const sort_item *item, cfs_error *err)
 {
-    /* qsort takes as much again as the entries. */
+    /* Sorting takes as much again as the entries. */
     if (self->memory.used_bytes + 2 * self->entries.len >= self->memory_bytes)
         TRY(spill_run(self, err));
     packed_item header = {item->rank, self->serial++, (uint32_t)item->payload.len,
@@ -239,7 +284,7 @@ static void sift_down(run *heap, size_t count, size_t at)
 cfs_status sorter_next(sorter *self, sort_item *item, cfs_error *err)
 {
     if (!self->is_reading) {
-        sort_entries(self);
+        TRY(sort_entries(self, err));
         BUFFER_PUSH(&self->runs, run, {.is_in_memory = true});
         TRY(buffer_status(&self->runs, err));
     }

@@ -2,6 +2,7 @@
 #ifndef CFS_LSM_SST_WRITER_H
 #define CFS_LSM_SST_WRITER_H
 
+#include "store/base/helper.h"
 #include "store/lsm/slice.h"
 
 typedef struct sst_writer sst_writer;
@@ -18,5 +19,8 @@ uint64_t sst_writer_bytes(const sst_writer *writer);
 cfs_status sst_writer_finish(sst_writer *writer, slice **out, cfs_error *err);
 /* Removes an unfinished file. Accepts NULL. */
 void sst_writer_close(sst_writer *writer);
+
+/* Has it encode, compress and write the blocks. Writers may share it, and it must outlast them. */
+void sst_writer_use_helper(sst_writer *writer, helper *second_thread);
 
 #endif

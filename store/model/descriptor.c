@@ -65,7 +65,7 @@ static cfs_bytes take_run(cfs_bytes *rest, int (*belongs)(int))
 static cfs_bytes without_units(arena *memory, cfs_bytes text, bool is_time)
 {
     cfs_bytes rest;
-    int64_t total = 0, count;
+    int64_t total = 0, count = 0;
     bytes_cut(&(cfs_bytes){text.ptr, text.len}, '(', &rest);
     for (rest = text_trim(rest); rest.len;) {
         bool is_number = text_to_integer(take_run(&rest, isdigit), &count);

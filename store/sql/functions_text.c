@@ -38,7 +38,7 @@ static void add_characters(cfs_buffer *out, cfs_bytes text, int64_t count)
 
 static cfs_status pad(function_call *call, cfs_error *err)
 {
-    int64_t width, len = (int64_t)u8_mbsnlen(call->texts[0].ptr, call->texts[0].len);
+    int64_t width = 0, len = (int64_t)u8_mbsnlen(call->texts[0].ptr, call->texts[0].len);
     TRY(function_read_integer(call, 1, &width, err));
     if (width < 0 || width > CFS_MAX_VALUE)
         return fail(err, CFS_INVALID, "the width must be from 0 to %d", CFS_MAX_VALUE);

@@ -88,21 +88,64 @@ static cfs_status create_table(cluster *self, const cfs_command *command, cfs_er
     return status;
 }
 
-static cfs_status alter_table(cluster *self, const cfs_command *command, cfs_error *err)
+/* The family that all the settings are about, or NULL. */
+static Wire__FamilySchema *find_sole_family(const Wire__TableSchema *table,
+                                            const cfs_command *command)
+{
+    const char *name = command->setting_count ? command->settings->family : NULL;
+    for (size_t i = 0; i < command->setting_count; i++)
+        if (!name || !command->settings[i].family || strcmp(command->settings[i].family, name) != 0)
+            return NULL;
+    for (size_t i = 0; name && i < table->n_families; i++)
+        if (bytes_equal(wire_bytes(table->families[i]->name), bytes_of(name)))
+            return table->families[i];
+    return NULL;
+}
+
+/* ModifyTable drops, with its cells, a family that was added since the descriptor was read. So a
+ * change to one family is sent as that alone. CFS_BUSY if another change came first. */
+static cfs_status send_descriptor(cluster *self, Wire__TableSchema *table, size_t old_family_count,
+                                  const cfs_command *command, cfs_error *err)
+{
+    Wire__ModifyRequest whole = WIRE__MODIFY_REQUEST__INIT;
+    Wire__FamilyRequest part = WIRE__FAMILY_REQUEST__INIT;
+    whole.table = part.table = table->name;
+    whole.schema = table;
+    if (!(part.family = find_sole_family(table, command)))
+        return master_change(self, "ModifyTable", &whole, err);
+    bool adds = table->n_families > old_family_count;
+    cfs_status status = master_change(self, adds ? "AddColumn" : "ModifyColumn", &part, err);
+    if (status == CFS_INVALID && strstr(err->message, "already exists"))
+        status = err->status = CFS_BUSY;
+    return status;
+}
+
+static cfs_status try_alter(cluster *self, const cfs_command *command, cfs_error *err)
 {
     call question;
     cfs_buffer before = {0}, after = {0};
-    Wire__ModifyRequest request = WIRE__MODIFY_REQUEST__INIT;
-    cfs_status status = catalog_fetch_table(self, command->target, &question, &request.schema, err);
+    Wire__TableSchema *table;
+    cfs_status status = catalog_fetch_table(self, command->target, &question, &table, err);
+    size_t old_family_count = status == CFS_OK ? table->n_families : 0;
     if (status == CFS_OK) {
-        request.table = request.schema->name;
-        wire_pack(request.schema, &before);
-        status = descriptor_edit(request.schema, command, &question.memory, err);
-        wire_pack(request.schema, &after);
+        wire_pack(table, &before);
+        status = descriptor_edit(table, command, &question.memory, err);
+        wire_pack(table, &after);
     }
     if (status == CFS_OK &&
         (after.failed || !bytes_equal(buffer_bytes(&before), buffer_bytes(&after))))
-        status = master_change(self, "ModifyTable", &request, err);
+        status = send_descriptor(self, table, old_family_count, command, err);
+    cfs_buffer_free(&before);
+    cfs_buffer_free(&after);
+    link_free(&question);
+    return status;
+}
+
+static cfs_status alter_table(cluster *self, const cfs_command *command, cfs_error *err)
+{
+    cfs_status status;
+    for (patience tries = {0}; (status = try_alter(self, command, err)) == CFS_BUSY;)
+        TRY(patience_wait(&tries, err));
     for (const cfs_setting *next = command->settings;
          status == CFS_OK && next && next < command->settings + command->setting_count; next++)
         if (!next->family && next->kind == CFS_SET && next->name &&
@@ -110,9 +153,6 @@ static cfs_status alter_table(cluster *self, const cfs_command *command, cfs_err
             status = switch_table(
                 self, command->target,
                 !next->value || text_equal_any_case(bytes_of(next->value), "TRUE"), err);
-    cfs_buffer_free(&before);
-    cfs_buffer_free(&after);
-    link_free(&question);
     return status;
 }
 

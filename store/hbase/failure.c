@@ -37,6 +37,7 @@ static const struct {
     {"TableExistsException", CFS_EXISTS, 0},
     {"NamespaceExistException", CFS_EXISTS, 0},
     {"SnapshotExistsException", CFS_EXISTS, 0},
+    {"ConcurrentTableModificationException", CFS_BUSY, 0},
     {"ConstraintException", CFS_NOT_EMPTY, 0},
     {"AccessDeniedException", CFS_REFUSED, 0},
     {"DoNotRetryIOException", CFS_INVALID, 0},

@@ -82,6 +82,23 @@ await_writes() {
     assert_absent lose.Scan
 }
 
+@test "families that are added at once all keep their cells" {
+    local family writers=()
+    start_proxy
+    given_table
+    put r f:a f
+    touch hold.AddColumn hold.ModifyTable
+    for family in g h i; do
+        put "$family" "$family:a" x 3>&- &
+        writers+=($!)
+    done
+    wait_until grep -qxE 'AddColumn|ModifyTable' calls
+    STORE=hbase://$CELLFS_CLUSTER hbase_shell "put 't', 'theirs', 'j:a', 'x'" "put 't', 'same', 'g:a', 'x'"
+    rm hold.AddColumn hold.ModifyTable
+    wait "${writers[@]}"
+    assert_lines "$T/.keys" g h i r same theirs
+}
+
 @test "rmdir keeps a table that gains a row while it is being dropped" {
     start_proxy
     given_table

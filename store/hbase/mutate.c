@@ -6,6 +6,7 @@
 #include "store/hbase/overlay.h"
 #include "store/hbase/translate.h"
 #include "store/hbase/writes.h"
+#include "store/model/names.h"
 
 static const cfs_op *find_homeless(const cfs_schema *schema, const cfs_mutation *mutations,
                                    size_t count)
@@ -32,6 +33,8 @@ static cfs_status prepare_table(cluster *self, const cfs_mutation *mutations, si
         const cfs_op *homeless = find_homeless(*out, mutations, count);
         if (!homeless || (is_fresh && !(*out)->table.open))
             return CFS_OK;
+        if (is_fresh)
+            TRY(names_check_family(homeless->family, err));
         free(*out);
         *out = NULL;
         catalog_forget(self, table);
@@ -40,6 +43,7 @@ static cfs_status prepare_table(cluster *self, const cfs_mutation *mutations, si
             TRY(cluster_admin(
                 &self->base,
                 &(cfs_command){CFS_ALTER_TABLE, table, NULL, &family, .setting_count = 1}, err));
+        TRY(delay_check(err));
     }
 }
 

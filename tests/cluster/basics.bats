@@ -125,6 +125,14 @@ for i in range(300):
     assert_contains "$(hbase_shell "scan 'hbase:meta'")" info:regioninfo
 }
 
+@test "a family's name with a NUL is refused, and adds no family" {
+    local before
+    before=$(<"$T/.schema")
+    assert_write_fails EINVAL "$T/.put" $'r\tk\\x00x:q\tv\n'
+    assert_last_error 'cannot name a family'
+    assert_equal "$(<"$T/.schema")" "$before"
+}
+
 @test "split keys are given in any order" {
     hbase_shell "create 'u', 'f', SPLITS => ['m', 'c', 'x']"
     assert_equal "$(hbase_shell "get_splits 'u'" | tail -n 1)" '=> ["c", "m", "x"]'

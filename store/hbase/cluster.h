@@ -9,7 +9,7 @@
 #include "store/hbase/hbase.h"
 #include "store/wire/message.h"
 
-enum { RECENT_WRITES = 4096, MAX_CELL_BYTES = 10 << 20 };
+enum { RECENT_WRITES = 4096, MAX_CELL_BYTES = 10 << 20, CELL_OVERHEAD_BYTES = 256 };
 
 typedef struct {
     char text[280]; /* HOST:PORT */
@@ -38,6 +38,11 @@ typedef struct {
     fail(err, CFS_TOO_LARGE,                                                                      \
          "a cell on a cluster holds up to %d MiB, so the old value stays; split it across cells", \
          MAX_CELL_BYTES >> 20)
+
+static inline bool cell_fits(cfs_bytes row, cfs_bytes qualifier, cfs_bytes value)
+{
+    return row.len + qualifier.len + value.len <= MAX_CELL_BYTES - CELL_OVERHEAD_BYTES;
+}
 
 static inline const char *c_text(cfs_bytes terminated)
 {

@@ -27,8 +27,11 @@ static cfs_status add(cfs_load *base, cfs_bytes row, const cfs_op *puts, size_t 
                       uint64_t line, cfs_error *err)
 {
     load *self = (load *)base;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        if (!cell_fits(row, puts[i].qualifier, puts[i].value))
+            return refuse_large_cell(err);
         self->has_stamps |= puts[i].stamped;
+    }
     return cfs_load_add(self->gathered, row, puts, count, line, err);
 }
 

@@ -10,7 +10,7 @@
 #include "store/wire/filter.h"
 
 /* A save is a put, and if it is a rename, a delete and a row marker too. */
-enum { CELL_OVERHEAD_BYTES = 256, FEW_OPS = 64, SAVE_OPS = 3 };
+enum { FEW_OPS = 64, SAVE_OPS = 3 };
 
 #define SERVER_TIME INT64_MAX
 
@@ -192,7 +192,7 @@ static cfs_status add_put(translator *self, cfs_op *op, cfs_error *err)
             (made.timestamp != SERVER_TIME ? made.timestamp : env_system.now_ms()) < old->timestamp)
             made.timestamp = old->timestamp;
     }
-    if (made.value.len + made.row.len + made.qualifier.len > MAX_CELL_BYTES - CELL_OVERHEAD_BYTES)
+    if (!cell_fits(made.row, made.qualifier, made.value))
         return refuse_large_cell(err);
     if (self->change->op_count <= SAVE_OPS && note_save(self->owner, &made, old) && old &&
         op->refreshes)

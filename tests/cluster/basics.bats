@@ -199,6 +199,12 @@ for i in range(300):
     assert_listing "$TMPDIR"
 }
 
+@test "an import with a cell that is too large changes nothing" {
+    { printf 'row,g:a\na,1\nz,' && head -c 11M /dev/zero | tr '\0' x && echo; } >rows.csv
+    assert_refused '10 MiB' cellfs import "$STORE" u rows.csv
+    assert_listing "$MNT/default" t
+}
+
 @test "increments and ON DUPLICATE KEY from several processes lose and double nothing" {
     query 'CREATE TABLE hits (k VARCHAR PRIMARY KEY, n INTEGER)'
     repeat $'UPSERT INTO hits VALUES (\'a\', 1) ON DUPLICATE KEY UPDATE n = n + 1;\n' 60 >upserts.sql

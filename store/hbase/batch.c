@@ -46,14 +46,14 @@ static bool stands_alone(const row_change *change)
     return change->condition || (change->put_count && change->delete_count);
 }
 
-static void note_failure(wave *self, const cfs_error *failure, trouble kind, bool is_guarded)
+static void note_failure(wave *self, const cfs_error *failure, trouble kind, bool goes_once)
 {
     if (self->failure_lasts)
         return;
     self->failure = *failure;
     self->failure_lasts =
         kind == TROUBLE_LASTS ||
-        (kind == TROUBLE_UNSURE && (is_guarded || failure->status == CFS_INTERRUPTED));
+        (kind == TROUBLE_UNSURE && (goes_once || failure->status == CFS_INTERRUPTED));
     if (kind == TROUBLE_UNSURE && self->failure_lasts) {
         self->failure.status = CFS_IO;
         error_add_context(
@@ -62,12 +62,12 @@ static void note_failure(wave *self, const cfs_error *failure, trouble kind, boo
     }
 }
 
-static void note_exception(wave *self, const Wire__Pair *exception, bool is_guarded)
+static void note_exception(wave *self, const Wire__Pair *exception, bool goes_once)
 {
     cfs_error failure;
     trouble kind;
     failure_of(wire_bytes(exception->name), wire_bytes(exception->value), &kind, &failure);
-    note_failure(self, &failure, kind, is_guarded);
+    note_failure(self, &failure, kind, goes_once);
 }
 
 static void add_action(wave *self, parcel *to, Wire__RegionActions *actions, size_t index,
@@ -161,12 +161,12 @@ static void read_outcomes(wave *self, const Wire__RegionOutcomes *outcomes,
     const row_change *change = self->items[first].change;
     bool has_failed = outcomes->exception;
     if (has_failed)
-        note_exception(self, outcomes->exception, change->condition);
+        note_exception(self, outcomes->exception, change->goes_once);
     for (size_t i = 0; i < outcomes->n_outcomes; i++) {
         const Wire__Outcome *outcome = outcomes->outcomes[i];
         has_failed |= outcome->exception != NULL;
         if (outcome->exception)
-            note_exception(self, outcome->exception, change->condition);
+            note_exception(self, outcome->exception, change->goes_once);
         else if (!stands_alone(change))
             mark_done(self, outcome->index);
     }
@@ -183,22 +183,22 @@ static void exchange(wave *self)
 {
     parcel *parcels = BUFFER_ITEMS(&self->parcels, parcel);
     size_t count = BUFFER_COUNT(&self->parcels, parcel);
-    Wire__Condition *condition = self->items->change->condition;
+    const row_change *change = self->items->change; /* One that goes once is alone in its wave. */
     cfs_error err;
     for (size_t i = 0; i < count; i++) {
         Wire__MultiRequest request = WIRE__MULTI_REQUEST__INIT;
         request.regions = BUFFER_ITEMS(&parcels[i].actions, Wire__RegionActions *);
         request.n_regions = BUFFER_COUNT(&parcels[i].actions, Wire__RegionActions *);
-        request.condition = condition; /* Servers before 2.4 look for it only here. */
+        request.condition = change->condition; /* Servers before 2.4 look for it only here. */
         parcels[i].link.block = buffer_bytes(&parcels[i].block);
         if (link_send(&parcels[i].link, &parcels[i].server, &request, &err) != CFS_OK)
-            note_failure(self, &err, parcels[i].link.trouble, condition);
+            note_failure(self, &err, parcels[i].link.trouble, change->goes_once);
     }
     for (size_t i = 0; i < count; i++) {
         if (!parcels[i].link.is_pending)
             continue;
         if (link_receive(&parcels[i].link, &err) != CFS_OK) {
-            note_failure(self, &err, parcels[i].link.trouble, condition);
+            note_failure(self, &err, parcels[i].link.trouble, change->goes_once);
             continue;
         }
         const Wire__MultiReply *reply = parcels[i].link.reply;
@@ -271,7 +271,7 @@ static size_t gather_wave(const row_change *changes, size_t count, item *items, 
         size_t slot = (hash >> 1) % slots;
         while (seen[slot] && seen[slot] != hash)
             slot = (slot + 1) % slots;
-        if (taken && (seen[slot] || changes[taken].condition || changes->condition))
+        if (taken && (seen[slot] || changes[taken].goes_once || changes->goes_once))
             break;
         seen[slot] = hash;
         items[taken] = (item){.change = &changes[taken]};

@@ -10,7 +10,8 @@ typedef struct {
     cfs_bytes puts, deletes; /* Blocks of cells. */
     uint32_t put_count, delete_count;
     cfs_durability durability;
-    Wire__Condition *condition; /* Or NULL. Such a change is never sent twice. */
+    Wire__Condition *condition; /* Or NULL. */
+    bool goes_once; /* It has a condition, or a second time would do more than the first. */
 } row_change;
 
 /* Applies them in order for each row, and to all servers at once. CFS_UNMET if a condition

@@ -21,6 +21,7 @@ typedef struct {
     arena *memory;
     cfs_buffer read; /* Of cfs_cell: the newest versions that it rests on; no `row` if absent. */
     cfs_buffer puts, deletes; /* Of cfs_cell. */
+    bool deletes_newest;
 } translator;
 
 static bool builds_on_old(const cfs_op *op)
@@ -244,6 +245,7 @@ static cfs_status add_delete(translator *self, const cfs_op *op, cfs_error *err)
     self->puts.len = kept * sizeof *puts;
     marker.qualifier = op->kind < CFS_DELETE_FAMILY ? op->qualifier : BYTES("");
     TRY(find_reach(self, op, &marker.timestamp, err));
+    self->deletes_newest |= op->kind == CFS_DELETE_VERSION && marker.timestamp == SERVER_TIME;
     for (size_t i = 0; marker.timestamp >= 0 && i < (is_whole_row ? self->schema->family_count : 1);
          i++) {
         marker.family = is_whole_row ? bytes_of(self->schema->families[i].name) : op->family;
@@ -314,7 +316,8 @@ static cfs_status run(translator *self, row_change *out, cfs_error *err)
                         (uint32_t)BUFFER_COUNT(&self->puts, cfs_cell),
                         (uint32_t)BUFFER_COUNT(&self->deletes, cfs_cell),
                         change->durability,
-                        make_guard(self)};
+                        .condition = make_guard(self)};
+    out->goes_once = out->condition || self->deletes_newest;
     return self->memory->failed ? fail_no_memory(err) : CFS_OK;
 }
 

@@ -63,6 +63,16 @@ await_writes() {
     wait_until hbase_shell "count 'u'"
 }
 
+@test "after a lost reply the delete of the newest version is not sent again" {
+    start_proxy
+    given_table
+    hbase_shell "put 't', 'r', 'f:a', 'one', 1" "put 't', 'r', 'f:a', 'two', 2" "put 't', 'r', 'f:a', 'three', 3"
+    touch lose.Multi
+    run hbase_shell "delete 't', 'r', 'f:a'"
+    assert_bytes "$R/f:a" two
+    assert_contains "$output" 'it is not known whether'
+}
+
 @test "rows that span several replies arrive whole, also if one is lost" {
     local row column
     start_proxy

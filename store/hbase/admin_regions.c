@@ -61,17 +61,27 @@ cfs_status cluster_regions(backend *base, const char *table, cfs_region_visitor 
     return status;
 }
 
-static cfs_status tidy(cluster *self, const region *target, cfs_verb verb, cfs_error *err)
+/* Flushes or compacts the region that holds the row, wherever it has gone. */
+static cfs_status tidy(cluster *self, const char *table, cfs_bytes row, cfs_verb verb,
+                       cfs_error *err)
 {
-    Wire__RegionName name = region_specify(target);
-    Wire__RegionRequest request = WIRE__REGION_REQUEST__INIT;
-    request.region = &name;
-    request.has_is_major = request.is_major = verb > CFS_COMPACT;
-    call order =
-        CALL(self, ADMIN_SERVICE, verb == CFS_FLUSH ? "FlushRegion" : "CompactRegion", empty);
-    cfs_status status = link_run(&order, &target->server, &request, err);
-    link_free(&order);
-    return status;
+    for (patience tries = {0};;) {
+        region_map *map;
+        TRY(region_map_get(self, table, &tries, &map, err));
+        const region *target = &map->regions[region_map_find(map, row)];
+        Wire__RegionName name = region_specify(target);
+        Wire__RegionRequest request = WIRE__REGION_REQUEST__INIT;
+        request.region = &name;
+        request.has_is_major = request.is_major = verb > CFS_COMPACT;
+        call order =
+            CALL(self, ADMIN_SERVICE, verb == CFS_FLUSH ? "FlushRegion" : "CompactRegion", empty);
+        cfs_status status = link_run(&order, &target->server, &request, err);
+        link_free(&order);
+        region_map_release(map);
+        if (status == CFS_OK || order.trouble == TROUBLE_LASTS)
+            return status;
+        TRY(region_map_recover(self, table, &tries, err));
+    }
 }
 
 static cfs_status split(cluster *self, const region *target, const cfs_bytes *key, cfs_error *err)
@@ -147,7 +157,7 @@ static cfs_status run_on(cluster *self, const region_map *map, size_t index,
         return move(self, target,
                     command->argument && command->argument[0] ? command->argument : NULL, err);
     default:
-        return tidy(self, target, command->verb, err);
+        return tidy(self, map->table, target->rows.start, command->verb, err);
     }
 }
 

@@ -73,6 +73,16 @@ await_writes() {
     assert_contains "$output" 'it is not known whether'
 }
 
+@test "flush is tried again, and names a disabled table" {
+    start_proxy
+    given_table
+    touch lose.FlushRegion
+    hbase_shell "flush 't'"
+    assert_absent lose.FlushRegion
+    ctl disable
+    assert_refused 'is disabled' hbase_shell "flush 't'"
+}
+
 @test "rows that span several replies arrive whole, also if one is lost" {
     local row column
     start_proxy

@@ -7,6 +7,7 @@
 #include "store/lsm/flush.h"
 #include "store/lsm/log_entry.h"
 #include "store/lsm/sorter.h"
+#include "store/lsm/wal_segment.h"
 
 static cfs_status load_tables(lsm *store, cfs_error *err)
 {
@@ -130,6 +131,9 @@ static cfs_status replay_log(lsm *store, wal_replayer *job, cfs_error *err)
     if (self.into.highest_family >= store->counters.next_id)
         return file_damaged(&store->dir, (file_name){CATALOG_FILE}, 0,
                             "it lacks a family that the log has written to", err);
+    cfs_error unsaved; /* Then only the feeds go without. */
+    if (job->next != store->counters.log_start)
+        job->is_synced &= segments_save(&store->dir, store->counters.log_start, &unsaved) == CFS_OK;
     return CFS_OK;
 }
 

@@ -7,6 +7,7 @@
 typedef struct {
     file source;
     uint64_t start, size;
+    uint64_t next_start; /* Where it is followed. A power cut may undo the cutting of its tail. */
     cfs_buffer window;
     uint64_t window_offset;
 } wal_segment;
@@ -27,5 +28,8 @@ cfs_status segment_read(wal_segment *self, uint64_t offset, wal_record *out, cfs
  * counts as an empty one. The log must be finished up to `end`, and is not read beyond. */
 cfs_status segment_follow(wal_segment *self, const directory *dir, uint64_t *position, uint64_t end,
                           cfs_bytes *payload, cfs_error *err);
+/* Puts the segments from `start` on disk. A sync is not enough: after one that failed, the kernel
+ * takes the pages for saved. So what no record vouches for is written again. */
+cfs_status segments_save(const directory *dir, uint64_t start, cfs_error *err);
 
 #endif

@@ -524,8 +524,10 @@ struct cfs_query {
 
 typedef enum {
     CFS_CELL_CHANGED,
-    CFS_LOAD_BEGAN, /* Its cells follow, as a scan would give them. */
+    CFS_LOAD_BEGAN, /* Its cells follow, as a scan would give them, */
+    CFS_LOAD_ENDED, /* and then this. */
     CFS_TRUNCATED,
+    CFS_FAMILY_SET, /* Added or altered. The value is as from cfs_format_family. */
     CFS_FAMILY_DROPPED,
 } cfs_event;
 

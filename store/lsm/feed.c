@@ -5,13 +5,13 @@
 
 #include "store/base/coding.h"
 #include "store/base/delay.h"
+#include "store/base/hash.h"
 #include "store/lsm/admin.h"
 
 enum {
     /* The least that a span counts for, which bounds the number of kept files. */
     MIN_LOG_BYTES = 128 << 10,
     MIN_EVENT_BYTES = 1 << 20,
-    POSITIONS_PER_MS = 1000,
     READERS_PATIENCE_US = 5 * 1000 * 1000,
 };
 
@@ -69,6 +69,7 @@ typedef struct {
     edit *change;
     const table_state *table;
     view *changed;
+    int64_t now;
     bool has_closed_span;
 } follower;
 
@@ -90,25 +91,49 @@ static cfs_status add_event(follower *self, feed_span event, uint64_t count, cfs
     feed_spans *feed = &self->changed->feed;
     event.first = feed->last + 1;
     event.last = feed->last + count;
-    event.bytes = MAX(event.bytes, MIN_EVENT_BYTES);
-    event.began_at = event.ended_at = self->change->store->env->now_ms();
+    event.began_at = event.ended_at = self->now;
     spans_add(feed, event, &self->changed->settings);
     return CFS_OK;
 }
 
-/* A family that is emptied gets a new id, and only with all its table is the hidden one emptied. */
-static cfs_status note_removals(follower *self, const view *old, cfs_error *err)
+static cfs_status note_settings(follower *self, const view_family *family, uint64_t bytes,
+                                cfs_error *err)
+{
+    cfs_buffer text = {0};
+    buffer_add(&text, bytes_at(family->settings.name, family->name_len + 1));
+    cfs_format_family(&family->settings, &text);
+    feed_span event = {CFS_FAMILY_SET, .bytes = bytes, .names = buffer_bytes(&text)};
+    cfs_status status = text.failed ? fail_no_memory(err) : add_event(self, event, 1, err);
+    cfs_buffer_free(&text);
+    return status;
+}
+
+/* A family that is emptied gets a new id, and only with all its table is the hidden one emptied.
+ * New families come before dropped ones, since a table on a cluster must always have one. */
+static cfs_status note_families(follower *self, const view *old, uint64_t bytes, cfs_error *err)
 {
     bool is_truncated =
         !view_find_family_id(self->changed, view_find_family(old, BYTES(CFS_HIDDEN_FAMILY))->id);
     if (is_truncated)
-        TRY(add_event(self, (feed_span){.event = CFS_TRUNCATED}, 1, err));
+        TRY(add_event(self, (feed_span){CFS_TRUNCATED, .bytes = bytes}, 1, err));
+    for (size_t i = 0; i < view_family_count(self->changed); i++) {
+        const view_family *is = view_family_at(self->changed, i);
+        if (!view_family_is_hidden(is) && !view_find_family(old, view_family_name(is)))
+            TRY(note_settings(self, is, bytes, err));
+    }
     for (size_t i = 0; i < view_family_count(old); i++) {
         const view_family *was = view_family_at(old, i),
                           *is = view_find_family(self->changed, view_family_name(was));
-        if (!view_family_is_hidden(was) && (!is || (is->id != was->id && !is_truncated)))
-            TRY(add_event(self, (feed_span){CFS_FAMILY_DROPPED, .names = view_family_name(was)}, 1,
-                          err));
+        bool is_dropped = !is || (is->id != was->id && !is_truncated);
+        if (view_family_is_hidden(was))
+            continue;
+        if (is_dropped)
+            TRY(add_event(
+                self,
+                (feed_span){CFS_FAMILY_DROPPED, .bytes = bytes, .names = view_family_name(was)}, 1,
+                err));
+        if (is && (is_dropped || memcmp(&is->settings, &was->settings, sizeof is->settings) != 0))
+            TRY(note_settings(self, is, bytes, err));
     }
     return CFS_OK;
 }
@@ -123,11 +148,11 @@ static cfs_status make_load_view(edit *change, view **out, cfs_error *err)
     return CFS_OK;
 }
 
-/* An edit adds files to a family at the end of its list. */
-static cfs_status note_load(follower *self, const view *old, cfs_error *err)
+/* Keeps the files that the edit adds, which are at the end of each family's list. */
+static cfs_status keep_load(follower *self, const view *old, feed_span *event, uint64_t *records,
+                            cfs_error *err)
 {
     view *load = NULL;
-    uint64_t records = 0, bytes = 0;
     for (size_t i = 0; i < view_family_count(self->changed); i++) {
         const view_family *family = view_family_at(self->changed, i),
                           *was = old ? view_find_family_id(old, family->id) : NULL;
@@ -141,8 +166,8 @@ static cfs_status note_load(follower *self, const view *old, cfs_error *err)
         TRY(edit_add_family(self->change, load, &family->settings, &kept, err));
         for (size_t j = first; j < all.count; j++) {
             TRY(view_add_slice(kept, all.slices[j], err));
-            records += all.slices[j]->sorted->facts.records;
-            bytes += all.slices[j]->bytes;
+            *records += all.slices[j]->sorted->facts.records;
+            event->bytes += all.slices[j]->bytes;
         }
     }
     if (!load)
@@ -150,58 +175,68 @@ static cfs_status note_load(follower *self, const view *old, cfs_error *err)
     /* Without regions, a reader would merge files that lie side by side. */
     for (size_t i = 1; i < view_region_count(self->changed); i++)
         TRY(edit_add_region(self->change, load, view_region_at(self->changed, i)->start, err));
-    return add_event(self, (feed_span){CFS_LOAD_BEGAN, .load_id = load->id, .bytes = bytes},
-                     records + 1, err);
+    event->load_id = load->id;
+    return CFS_OK;
 }
 
-/* Above those of any table that had its name, here or in the store that this is a copy of. */
-static uint64_t first_position(uint64_t least, int64_t now)
+/* What comes with a load counts for nothing, so that it stays as long as the load does. */
+static cfs_status note_events(follower *self, const view *old, cfs_error *err)
 {
-    return MAX(least, (uint64_t)now * POSITIONS_PER_MS);
+    feed_span load = {.event = CFS_LOAD_BEGAN};
+    uint64_t records = 0;
+    TRY(keep_load(self, old, &load, &records, err));
+    if (old)
+        TRY(note_families(self, old, load.load_id ? 0 : MIN_EVENT_BYTES, err));
+    load.bytes = MAX(load.bytes, MIN_EVENT_BYTES);
+    return load.load_id ? add_event(self, load, records + 2, err) : CFS_OK;
+}
+
+/* Starts the feed far from any other, of this store or of another, so that a position from those is
+ * refused. Each has 16 digits, and fits a double. */
+static void start_anew(view *table, int64_t now)
+{
+    const uint64_t least = 1000000000000000, choices = 7 * least;
+    uint64_t chance = hash_mix(hash_mix(table->id, (uint64_t)now), (uint64_t)delay_clock_us());
+    table->feed.origin = least + chance % choices;
+    spans_restart(&table->feed, table->feed.origin);
 }
 
 static cfs_status follow_table(follower *self, cfs_error *err)
 {
-    lsm *store = self->change->store;
     const view *old = self->table->view;
     view *changed = self->changed;
     bool is_kept = feed_is_kept(&changed->settings);
     if (!old) {
-        changed->feed.origin = first_position(store->counters.next_change, store->env->now_ms());
-        spans_restart(&changed->feed, changed->feed.origin);
+        start_anew(changed, self->now);
     } else if (is_kept != feed_is_kept(&old->settings)) {
         TRY(close_open_span(self, err));
         spans_restart(&changed->feed, changed->feed.last + 1);
     }
     if (!is_kept)
         return CFS_OK;
-    if (old)
-        TRY(note_removals(self, old, err));
-    TRY(note_load(self, old, err));
-    spans_expire(&changed->feed, &changed->settings, store->env->now_ms());
+    TRY(note_events(self, old, err));
+    spans_expire(&changed->feed, &changed->settings, self->now);
     return CFS_OK;
 }
 
 cfs_status feed_follow_edit(edit *change, cfs_error *err)
 {
-    uint64_t *next_change = &change->store->counters.next_change;
+    int64_t now = change->store->env->now_ms();
     for (size_t i = 0, count = BUFFER_COUNT(&change->changes, table_change); i < count; i++) {
         table_change one = BUFFER_ITEMS(&change->changes, table_change)[i];
-        if (!one.view)
-            *next_change =
-                MAX(*next_change,
-                    MAX(one.table->latest_change.position, one.table->view->feed.last) + 1);
-        else if (!view_is_snapshot(one.view))
-            TRY(follow_table(&(follower){change, one.table, .changed = one.view}, err));
+        if (one.view && !view_is_snapshot(one.view))
+            TRY(follow_table(&(follower){change, one.table, one.view, .now = now}, err));
     }
     return CFS_OK;
 }
 
+/* Its changes so far are not kept there, so 0 must not stand for its start. */
 void feed_leave_store(view *table, int64_t now)
 {
     if (view_is_snapshot(table))
         return;
-    spans_restart(&table->feed, first_position(table->feed.last + 1, now));
+    start_anew(table, now);
+    table->feed.origin--;
     table->feed.log_at = 0;
 }
 

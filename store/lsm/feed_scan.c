@@ -20,8 +20,9 @@ typedef struct {
 
     bool in_span;
     feed_span span;
-    view *table; /* These two have the span's names. */
-    cfs_buffer names;
+    /* These are copies, since holding the table's view would keep its old files on disk. */
+    cfs_buffer names; /* The span's. */
+    char table_name[2 * CFS_MAX_NAME + 2];
 
     feed_log log;
     snapshot load;
@@ -31,9 +32,9 @@ typedef struct {
 
 static const cfs_query all_of_load = {"", .max_versions = CFS_UNLIMITED, .with_deleted = true};
 
-static cfs_status check_position(const feed_scan *self, const feed_span *open, cfs_error *err)
+static cfs_status check_position(const feed_scan *self, const view *table, const feed_span *open,
+                                 cfs_error *err)
 {
-    const view *table = self->table;
     uint64_t position = self->reader.position, floor = table->feed.floor;
     int64_t now = self->store->env->now_ms();
     feed_span span;
@@ -66,7 +67,7 @@ static cfs_status pin_load(feed_scan *self, cfs_error *err)
     const table_state *load = state_find_id(self->store, self->span.load_id);
     if (!load)
         return fail(err, CFS_REFUSED, "a load into table %s is no longer kept; read it all again",
-                    self->table->name);
+                    self->table_name);
     self->load = (snapshot){view_retain(load->view), .now = load->view->snapshot.taken_at};
     return CFS_OK;
 }
@@ -75,32 +76,37 @@ static cfs_status pin_load(feed_scan *self, cfs_error *err)
 static cfs_status choose_span(feed_scan *self, cfs_error *err)
 {
     lsm *store = self->store;
-    const table_state *table = state_find_id(store, self->reader.table_id);
-    if (!table)
+    const table_state *state = state_find_id(store, self->reader.table_id);
+    if (!state)
         return fail(err, CFS_REFUSED, "table %s has been dropped, and its changes with it",
-                    self->table->name);
-    view_release(self->table);
-    self->table = view_retain(table->view);
+                    self->table_name);
+    const view *table = state->view;
+    memcpy(self->table_name, table->name, sizeof self->table_name);
     feed_span open =
-        feed_open_span(store, self->table, table->latest_change, wal_end(store->log), &self->names);
+        feed_open_span(store, table, state->latest_change, wal_end(store->log), &self->names);
     TRY(buffer_status(&self->names, err));
     if (self->base.ticket == 0) {
         self->base.ticket = open.last;
         uint64_t after = self->reader.position;
         self->reader.position = after == CFS_LATEST_CHANGE ? open.last
                                 : after                    ? after
-                                                           : self->table->feed.origin;
+                                                           : table->feed.origin;
     }
-    TRY(check_position(self, &open, err));
+    TRY(check_position(self, table, &open, err));
     if (self->reader.position == open.last) {
         feed_log_place(&self->log, open.last, open.log_to);
+        if (self->log.segment.start < store->counters.log_start)
+            feed_log_close(&self->log); /* Or it would keep a removed file's space. */
         self->idle_at_sequence = store->last_sequence;
         return CFS_END;
     }
-    cfs_bytes rest = buffer_bytes(&self->table->feed.spans);
-    while (spans_next(&rest, &self->span))
-        if (self->span.last > self->reader.position)
-            return self->span.load_id ? pin_load(self, err) : CFS_OK;
+    for (cfs_bytes rest = buffer_bytes(&table->feed.spans); spans_next(&rest, &self->span);) {
+        if (self->span.last <= self->reader.position)
+            continue;
+        buffer_set(&self->names, self->span.names);
+        self->span.names = buffer_bytes(&self->names);
+        return self->span.load_id ? pin_load(self, err) : buffer_status(&self->names, err);
+    }
     self->span = open;
     return CFS_OK;
 }
@@ -117,6 +123,7 @@ static void leave_span(feed_scan *self)
 static cfs_status enter_span(feed_scan *self, cfs_error *err)
 {
     lsm *store = self->store;
+    leave_span(self);
     delay_lock(&store->write_lock);
     delay_lock(&store->edit_lock);
     cfs_status status = choose_span(self, err);
@@ -130,18 +137,30 @@ static cfs_status enter_span(feed_scan *self, cfs_error *err)
     return CFS_OK;
 }
 
-/* The change to the catalog, and then a load's cells. */
+static cfs_status give_event(feed_scan *self, cfs_event event, uint64_t position, cfs_cell *cell)
+{
+    *cell = (cfs_cell){.value = self->span.names,
+                       .timestamp = self->span.began_at,
+                       .starts_row = true,
+                       .starts_column = true,
+                       .change = {position, event, true}};
+    bytes_cut(&cell->value, '\0', &cell->family);
+    self->loaded_position = position;
+    return CFS_OK;
+}
+
+/* The change to the catalog, and then a load's cells. They may be fewer than its positions, so its
+ * end is given too: a reader that stopped short of that would be behind once it expires. */
 static cfs_status next_of_event(feed_scan *self, cfs_cell *cell, cfs_error *err)
 {
-    if (self->loaded_position < self->span.first) {
-        *cell = (cfs_cell){.family = self->span.names,
-                           .timestamp = self->span.began_at,
-                           .starts_row = true,
-                           .starts_column = true,
-                           .change = {++self->loaded_position, self->span.event, true}};
-        return CFS_OK;
-    }
-    TRY(self->loaded ? self->loaded->next(self->loaded, cell, err) : CFS_END);
+    if (self->loaded_position < self->span.first)
+        return give_event(self, self->span.event, self->span.first, cell);
+    if (!self->loaded || self->loaded_position == self->span.last)
+        return CFS_END;
+    cfs_status status = self->loaded->next(self->loaded, cell, err);
+    if (status == CFS_END)
+        return give_event(self, CFS_LOAD_ENDED, self->span.last, cell);
+    TRY(status);
     cell->change = (cfs_change){++self->loaded_position, .starts_commit = cell->starts_row};
     return CFS_OK;
 }
@@ -150,11 +169,16 @@ static cfs_status next_of_event(feed_scan *self, cfs_cell *cell, cfs_error *err)
 static cfs_status explain(feed_scan *self, cfs_status status, cfs_error *err)
 {
     cfs_error reason;
-    leave_span(self);
     if (enter_span(self, &reason) != CFS_REFUSED)
         return status;
     *err = reason;
     return CFS_REFUSED;
+}
+
+/* If so, it need not take the locks to look. */
+static bool is_idle(const feed_scan *self)
+{
+    return self->idle_at_sequence == self->store->visible_sequence && !self->log.segment.source.dir;
 }
 
 static cfs_status next(cfs_scan *base, cfs_cell *cell, cfs_error *err)
@@ -162,8 +186,7 @@ static cfs_status next(cfs_scan *base, cfs_cell *cell, cfs_error *err)
     feed_scan *self = (feed_scan *)base;
     for (uint32_t skips = 1;; skips++) {
         if (!self->in_span)
-            TRY(self->idle_at_sequence == self->store->visible_sequence ? CFS_END
-                                                                        : enter_span(self, err));
+            TRY(is_idle(self) ? CFS_END : enter_span(self, err));
         cfs_status status =
             self->span.event == CFS_CELL_CHANGED
                 ? feed_log_next(&self->log, &self->span, self->with_trims, cell, err)
@@ -190,7 +213,6 @@ static void close_feed(cfs_scan *base)
     pthread_mutex_unlock(&self->store->lock);
     leave_span(self);
     feed_log_close(&self->log);
-    view_release(self->table);
     cfs_buffer_free(&self->names);
     free(self);
 }
@@ -200,13 +222,14 @@ cfs_status feed_scan_open(lsm *store, const cfs_query *query, cfs_scan **out, cf
     snapshot pinned;
     TRY(state_snapshot(store, query->table, &pinned, NULL, err));
     feed_scan *self = malloc(sizeof *self);
-    if (self)
+    if (self) {
         *self = (feed_scan){{next, .close = close_feed},
                             store,
                             {pinned.table->id, .position = query->after},
                             query->raw,
-                            .table = view_retain(pinned.table),
                             .log.store = store};
+        memcpy(self->table_name, pinned.table->name, sizeof self->table_name);
+    }
     snapshot_release(&pinned);
     if (!self)
         return fail_no_memory(err);
@@ -223,8 +246,8 @@ cfs_status feed_scan_open(lsm *store, const cfs_query *query, cfs_scan **out, cf
                    "%d change feeds are open already; close one, or share one with tee",
                    MAX_READERS)
             : ok_at_end(enter_span(self, err));
-    if (status ==
-        CFS_OK) /* After a power cut, a position that was not synced would be given again. */
+    /* After a power cut, a position that was not synced would be given again. */
+    if (status == CFS_OK)
         status = wal_sync(store->log, UINT64_MAX, err);
     if (status == CFS_OK)
         *out = &self->base;

@@ -72,13 +72,14 @@ bool span_has_expired(const feed_span *span, const cfs_table_settings *settings,
 void spans_expire(feed_spans *self, const cfs_table_settings *settings, int64_t now)
 {
     feed_span span;
-    uint64_t bytes = 0;
-    for (cfs_bytes rest = buffer_bytes(&self->spans); spans_next(&rest, &span);)
+    uint64_t bytes = 0, limit = 0;
+    for (cfs_bytes rest = buffer_bytes(&self->spans); spans_next(&rest, &span);) {
         bytes += span.bytes;
+        limit = MAX(span.bytes, (uint64_t)settings->keep_changes_bytes);
+    }
     cfs_bytes kept = buffer_bytes(&self->spans);
     for (cfs_bytes rest = kept; spans_next(&rest, &span); kept = rest) {
-        if (!span_has_expired(&span, settings, now) &&
-            (bytes <= (uint64_t)settings->keep_changes_bytes || rest.len == 0))
+        if (!span_has_expired(&span, settings, now) && bytes <= limit)
             break;
         bytes -= span.bytes;
         self->floor = span.last;

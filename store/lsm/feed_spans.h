@@ -1,6 +1,6 @@
 /* Where a table's kept changes lie. They are numbered one after another, and a span is a run of
  * them: the table's entries in a stretch of the log, or one change to the catalog. A load takes a
- * number for each of its records, and keeps its files in a view of their own.
+ * number for each of its records and its two ends, and keeps its files in a view of their own.
  *
  * A span is stored as varints, in the order of its fields, and then its counted names.
  * Threads: as for the view that has them. */
@@ -18,8 +18,9 @@ typedef struct {
     uint64_t log_from, log_to, load_id;
     uint64_t bytes; /* What it counts for against KEEP_CHANGES_SIZE. */
     int64_t began_at, ended_at;
-    cfs_bytes names; /* In the log, a varint id and a counted name for each family. Else the dropped
-                        one's. */
+    /* In the log, a varint id and a counted name for each family. Else the family that it is about,
+     * and if that is set, a zero byte and its settings. */
+    cfs_bytes names;
 } feed_span;
 
 typedef struct {
@@ -40,7 +41,8 @@ bool spans_next(cfs_bytes *rest, feed_span *out);
 /* Appends it, or joins it to a young and small one that it follows in the log. */
 void spans_add(feed_spans *self, feed_span added, const cfs_table_settings *settings);
 bool span_has_expired(const feed_span *span, const cfs_table_settings *settings, int64_t now);
-/* Drops those that the settings no longer keep. The newest stays, however large. */
+/* Drops those that the settings no longer keep. The newest stays, however large, and with it any
+ * just before it that count for nothing. */
 void spans_expire(feed_spans *self, const cfs_table_settings *settings, int64_t now);
 /* Drops them all, and makes `position` the only one from which a reader can go on. */
 void spans_restart(feed_spans *self, uint64_t position);

@@ -30,7 +30,8 @@ static void add_number(cfs_buffer *out, const char *start, int64_t number)
 
 static cfs_status add_change(report *self, const cfs_cell *cell, cfs_buffer *out, cfs_error *err)
 {
-    static const char *const events[] = {[CFS_LOAD_BEGAN] = "load", "truncate", "drop_family"};
+    static const char *const events[] = {
+        [CFS_LOAD_BEGAN] = "load", "load_end", "truncate", "set_family", "drop_family"};
     static const char *const ops[] = {[CFS_PUT] = "put",
                                       [CFS_DELETE_VERSION] = "delete_version",
                                       [CFS_DELETE_COLUMN] = "delete",
@@ -44,7 +45,7 @@ static cfs_status add_change(report *self, const cfs_cell *cell, cfs_buffer *out
         buffer_add_text(out, ",\"row\":");
         json_format_text(out, cell->row);
     }
-    if (event == CFS_FAMILY_DROPPED || cell->kind >= CFS_DELETE_FAMILY) {
+    if (event >= CFS_FAMILY_SET || cell->kind >= CFS_DELETE_FAMILY) {
         buffer_add_text(out, ",\"family\":");
         json_format_text(out, cell->family);
     } else if (!event) {
@@ -53,6 +54,10 @@ static cfs_status add_change(report *self, const cfs_cell *cell, cfs_buffer *out
     }
     if (cell->timestamp != INT64_MAX)
         add_number(out, ",\"timestamp\":", cell->timestamp);
+    if (event == CFS_FAMILY_SET) {
+        buffer_add_text(out, ",\"settings\":");
+        json_format_text(out, cell->value);
+    }
     if (!event && cell->kind == CFS_PUT) {
         buffer_add_text(out, ",\"value\":");
         json_format_text(out, cell->value);

@@ -1,6 +1,5 @@
 /* cellfs replicate. It is a client of each local store's daemon, and opens a cluster itself. */
 #include <inttypes.h>
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -54,7 +53,15 @@ static void tell_copied(void *table, uint64_t cells)
     fflush(stdout);
 }
 
-/* -1 if a daemon ended under it. A cluster is opened last, since starting a daemon forks. */
+/* -1 if it is worth another attempt. */
+static int tell_failure(const cfs_error *err)
+{
+    return err->cause == CFS_DISCONNECTED
+               ? complain(-1, "a store's daemon has ended; going on with a new one")
+               : complain(EXIT_FAILURE, "%s", err->message);
+}
+
+/* A cluster is opened last, since starting a daemon forks. */
 static int attempt(side *sides, replica_options *options, uint64_t *changes)
 {
     cfs_error err;
@@ -63,17 +70,14 @@ static int attempt(side *sides, replica_options *options, uint64_t *changes)
     cfs_schema *schema = NULL;
     if (!exit_status && first == SOURCE &&
         cfs_describe(sides[SOURCE].store, options->table, &schema, &err) != CFS_OK)
-        exit_status =
-            complain(EXIT_FAILURE, "%s", err.message); /* Before DEST is made for nothing. */
+        exit_status = tell_failure(&err); /* Before DEST is made for nothing. */
     free(schema);
     if (!exit_status)
         exit_status = open_side(&sides[!first]);
     options->source = sides[SOURCE].store;
     options->target = sides[TARGET].store;
     if (!exit_status && replica_run(options, changes, &err) != CFS_OK)
-        exit_status = err.cause == CFS_DISCONNECTED
-                          ? complain(-1, "a store's daemon has ended; going on with a new one")
-                          : complain(EXIT_FAILURE, "%s", err.message);
+        exit_status = tell_failure(&err);
     for (size_t i = 0; i < SIDES; i++) {
         int closed = close_side(&sides[i]);
         exit_status = exit_status ? exit_status : closed;

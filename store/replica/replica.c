@@ -7,6 +7,7 @@
 #include "store/base/delay.h"
 #include "store/base/hash.h"
 #include "store/model/names.h"
+#include "store/model/settings.h"
 #include "store/replica/schema.h"
 #include "store/replica/target.h"
 
@@ -21,9 +22,10 @@ typedef struct {
     bool has_news;
     int64_t last_timestamp;
 
-    cfs_schema *schema; /* The source's, as the target was last made to match it. */
+    cfs_schema *schema; /* The source's, when the target was last given its families. */
     bool replicates[CFS_MAX_FAMILIES];
     int64_t schema_check_us;
+    cfs_buffer gone; /* The names of families that it lacked for a cell, each ending in 0. */
 } replica;
 
 static cfs_status follow_schema(replica *self, bool is_forced, cfs_error *err)
@@ -37,7 +39,7 @@ static cfs_status follow_schema(replica *self, bool is_forced, cfs_error *err)
     free(self->schema);
     self->schema = schema;
     self->schema_check_us = delay_clock_us() + SCHEMA_CHECK_US;
-    return is_same ? CFS_OK : schema_match_families(self->options, schema, err);
+    return is_same ? CFS_OK : schema_add_families(self->options, schema, err);
 }
 
 static cfs_status commit(replica *self, cfs_error *err)
@@ -55,14 +57,29 @@ static bool ends_batch(const replica *self, const cfs_cell *next, bool starts_co
                                (next->starts_column || next->timestamp != self->last_timestamp);
 }
 
-/* A family that the source no longer has is left out. */
+static bool is_gone(const replica *self, cfs_bytes family)
+{
+    for (cfs_bytes rest = buffer_bytes(&self->gone), name; bytes_cut(&rest, '\0', &name);)
+        if (bytes_equal(name, family))
+            return true;
+    return false;
+}
+
+/* A family that the source no longer has is left out, until its drop comes. */
 static cfs_status add(replica *self, const cfs_cell *cell, cfs_error *err)
 {
+    self->last_timestamp = cell->timestamp;
+    if (is_gone(self, cell->family))
+        return CFS_OK;
     if (!cfs_find_family(self->schema, cell->family))
         TRY(follow_schema(self, false, err));
     const cfs_family *family = cfs_find_family(self->schema, cell->family);
-    self->last_timestamp = cell->timestamp;
-    if (!family || !self->replicates[family - self->schema->families])
+    if (!family) {
+        buffer_add(&self->gone, cell->family);
+        buffer_add_byte(&self->gone, '\0');
+        return buffer_status(&self->gone, err);
+    }
+    if (!self->replicates[family - self->schema->families])
         return CFS_OK;
     cfs_status status;
     while ((status = self->target->calls->add(self->target, cell, err)) == CFS_END)
@@ -150,15 +167,27 @@ static cfs_status check_snapshot(replica *self, const char *snapshot, cfs_error 
                 self->name, self->options->table, self->options->target_name);
 }
 
+/* The families' settings as of the copy. Later ones come in the feed, in their turn. */
+static cfs_status match_families(replica *self, const char *table, cfs_error *err)
+{
+    cfs_schema *schema;
+    TRY(cfs_describe(self->options->source, table, &schema, err));
+    cfs_status status = schema_match_families(self->options, schema, err);
+    free(schema);
+    return status == CFS_OK ? follow_schema(self, true, err) : status;
+}
+
 static cfs_status copy(replica *self, cfs_error *err)
 {
     const replica_options *options = self->options;
     snapshot_name snapshot = names_of_snapshot(self->name);
     if (self->reached.position)
         TRY(check_snapshot(self, snapshot.text, err));
+    const char *table = self->reached.position ? snapshot.text : options->table;
+    TRY(match_families(self, table, err));
     cfs_buffer start = {0};
     buffer_set(&start, buffer_bytes(&self->reached.row));
-    cfs_query query = {self->reached.position ? snapshot.text : options->table,
+    cfs_query query = {table,
                        .ranges = &(cfs_range){.start = buffer_bytes(&start)},
                        .range_count = 1,
                        .max_versions = CFS_UNLIMITED,
@@ -181,23 +210,41 @@ static cfs_status copy(replica *self, cfs_error *err)
     return CFS_OK;
 }
 
-/* A kill just after it makes the next run do it again, or after a truncation, copy anew. */
-static cfs_status apply_event(replica *self, const cfs_cell *cell, cfs_error *err)
+static cfs_status set_family(replica *self, const cfs_cell *cell, cfs_error *err)
+{
+    cfs_family family = settings_for_family(cell->family, false);
+    if (names_is_cluster(self->options->target_name)) /* It has them as they are now. */
+        return CFS_OK;
+    TRY(settings_parse_family(&family, cell->value, err));
+    return schema_match_family(self->options, self->schema, &family, err);
+}
+
+static cfs_status drop_family(replica *self, cfs_bytes name, cfs_error *err)
 {
     const replica_options *options = self->options;
     char family[CFS_MAX_FAMILY_NAME + 1];
-    *bytes_copy(family, bytes_first(cell->family, CFS_MAX_FAMILY_NAME)) = '\0';
+    *bytes_copy(family, bytes_first(name, CFS_MAX_FAMILY_NAME)) = '\0';
+    self->gone.len = 0;
+    cfs_status status = cfs_admin(
+        options->target, &(cfs_command){CFS_DROP_FAMILY, options->table, .argument = family}, err);
+    return status != CFS_OK && err->cause == CFS_NO_FAMILY ? CFS_OK : status;
+}
+
+static cfs_status truncate_target(replica *self, cfs_error *err)
+{
+    const replica_options *options = self->options;
+    TRY(cfs_admin(options->target, &(cfs_command){CFS_TRUNCATE, .target = options->table}, err));
+    return ok_at_end(self->target->calls->resume(self->target, &self->reached, err));
+}
+
+/* A kill just after it makes the next run do it again, or after a truncation, copy anew. */
+static cfs_status apply_event(replica *self, const cfs_cell *cell, cfs_error *err)
+{
+    cfs_event event = cell->change.event;
     TRY(commit(self, err));
-    if (cell->change.event == CFS_TRUNCATED) {
-        TRY(cfs_admin(options->target, &(cfs_command){CFS_TRUNCATE, .target = options->table},
-                      err));
-        TRY(ok_at_end(self->target->calls->resume(self->target, &self->reached, err)));
-    } else {
-        cfs_status status =
-            cfs_admin(options->target,
-                      &(cfs_command){CFS_DROP_FAMILY, options->table, .argument = family}, err);
-        TRY(status != CFS_OK && err->cause == CFS_NO_FAMILY ? CFS_OK : status);
-    }
+    TRY(event == CFS_TRUNCATED    ? truncate_target(self, err)
+        : event == CFS_FAMILY_SET ? set_family(self, cell, err)
+                                  : drop_family(self, cell->family, err));
     self->reached.position = cell->change.position;
     TRY(follow_schema(self, true, err));
     return commit(self, err);
@@ -205,7 +252,7 @@ static cfs_status apply_event(replica *self, const cfs_cell *cell, cfs_error *er
 
 static cfs_status apply_change(replica *self, const cfs_cell *cell, cfs_error *err)
 {
-    if (cell->change.event > CFS_LOAD_BEGAN)
+    if (cell->change.event >= CFS_TRUNCATED)
         return apply_event(self, cell, err);
     if (ends_batch(self, cell, cell->change.starts_commit))
         TRY(commit(self, err));
@@ -225,10 +272,20 @@ static cfs_status wait_for_changes(replica *self, cfs_error *err)
     return delay_poll(err);
 }
 
+/* Adds the remedy, if the feed no longer has what the replica needs. */
+static cfs_status advise(const replica *self, cfs_status status, cfs_error *err)
+{
+    if (status != CFS_REFUSED)
+        return status;
+    return fail_within(err, "the replica cannot go on, so truncate table %s in %s, and start again",
+                       self->options->table, self->options->target_name);
+}
+
 static cfs_status apply_changes(replica *self, cfs_scan *feed, uint64_t *changes, cfs_error *err)
 {
+    TRY(follow_schema(self, true, err));
     for (cfs_cell cell;;) {
-        cfs_status status = cfs_scan_next(feed, &cell, err);
+        cfs_status status = advise(self, cfs_scan_next(feed, &cell, err), err);
         TRY(ok_at_end(status));
         if (self->options->once &&
             (status == CFS_END || cell.change.position > cfs_scan_ticket(feed)))
@@ -242,13 +299,9 @@ static cfs_status follow(replica *self, uint64_t *changes, cfs_error *err)
 {
     cfs_query query;
     cfs_scan *feed;
-    if (open_feed(self, self->options->table, self->reached.position, &query, &feed, err) != CFS_OK)
-        return err->status == CFS_REFUSED
-                   ? fail_within(
-                         err,
-                         "the replica cannot go on, so truncate table %s in %s, and start again",
-                         self->options->table, self->options->target_name)
-                   : err->status;
+    TRY(advise(self,
+               open_feed(self, self->options->table, self->reached.position, &query, &feed, err),
+               err));
     cfs_status status = apply_changes(self, feed, changes, err);
     cfs_scan_close(feed);
     return status == CFS_OK ? cfs_sync(self->options->target, err) : status;
@@ -272,7 +325,6 @@ static cfs_status run(replica *self, uint64_t *changes, cfs_error *err)
                     "table %s in %s is a copy of one that has no change feed, so it cannot be "
                     "brought up to date; truncate it, and copy again",
                     options->table, options->target_name);
-    TRY(follow_schema(self, true, err));
     if (status == CFS_END)
         TRY(begin(self, err));
     if (self->reached.is_copying)
@@ -291,6 +343,7 @@ cfs_status replica_run(const replica_options *options, uint64_t *changes, cfs_er
     if (self.target)
         self.target->calls->close(self.target);
     cfs_buffer_free(&self.reached.row);
+    cfs_buffer_free(&self.gone);
     free(self.schema);
     return status;
 }

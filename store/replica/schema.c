@@ -7,10 +7,12 @@
 #include "store/model/names.h"
 #include "store/model/plugins.h"
 #include "store/model/properties.h"
+#include "store/model/settings.h"
 
 /* A coprocessor has done its work in the source. A cluster may lack a codec, would keep the
  * deletes that mask later puts, and wants larger regions. */
-static bool is_copied(const replica_options *options, const cfs_setting *setting)
+static bool is_copied(const replica_options *options, const cfs_schema *source,
+                      const cfs_setting *setting)
 {
     static const char *const not_for_clusters[] = {"COMPRESSION", "KEEP_DELETED_CELLS",
                                                    "KEEP_DELETED_FOR", "MAX_FILESIZE",
@@ -18,6 +20,9 @@ static bool is_copied(const replica_options *options, const cfs_setting *setting
     cfs_bytes name = bytes_of(setting->name);
     if (bytes_equal(name, BYTES("READONLY")) || bytes_start_with(name, BYTES(PLUGINS_PROPERTY)))
         return false;
+    /* A descriptor says 0 where the family says nothing, which here is not the same. */
+    if (setting->family && bytes_equal(name, BYTES(REPLICATION_SCOPE)))
+        return properties_find(source->properties, setting->family, REPLICATION_SCOPE) != NULL;
     return !names_is_cluster(options->target_name) ||
            text_find_word(name, not_for_clusters, COUNT_OF(not_for_clusters)) ==
                COUNT_OF(not_for_clusters);
@@ -46,7 +51,7 @@ static cfs_status apply(const replica_options *options, const cfs_schema *source
             continue;
         if (present && (i == 0 || setting[-1].family != setting->family))
             BUFFER_PUSH(&chosen, cfs_setting, {setting->family, .kind = CFS_RESET});
-        if (is_copied(options, setting))
+        if (is_copied(options, source, setting))
             BUFFER_PUSH(&chosen, cfs_setting, *setting);
     }
     command.settings = BUFFER_ITEMS(&chosen, cfs_setting);
@@ -113,6 +118,35 @@ cfs_status schema_match_families(const replica_options *options, const cfs_schem
     TRY(cfs_describe(options->target, options->table, &present, err));
     cfs_status status = apply(options, source, present,
                               (cfs_command){CFS_ALTER_TABLE, .target = options->table}, err);
+    free(present);
+    return status;
+}
+
+cfs_status schema_match_family(const replica_options *options, const cfs_schema *source,
+                               const cfs_family *family, cfs_error *err)
+{
+    cfs_schema *one = settings_new_schema(1, source->properties);
+    if (!one)
+        return fail_no_memory(err);
+    one->table = source->table;
+    one->families[0] = *family;
+    cfs_status status = schema_match_families(options, one, err);
+    free(one);
+    return status;
+}
+
+cfs_status schema_add_families(const replica_options *options, const cfs_schema *source,
+                               cfs_error *err)
+{
+    if (names_is_cluster(options->target_name))
+        return schema_match_families(options, source, err);
+    cfs_schema *present;
+    cfs_status status = cfs_describe(options->target, options->table, &present, err);
+    for (size_t i = 0; i < source->family_count && status == CFS_OK; i++) {
+        cfs_family family = settings_for_family(bytes_of(source->families[i].name), true);
+        if (!cfs_find_family(present, bytes_of(family.name)))
+            status = schema_match_family(options, source, &family, err);
+    }
     free(present);
     return status;
 }

@@ -11,6 +11,12 @@ cfs_status schema_make_table(const replica_options *options, const cfs_schema *s
  * too. */
 cfs_status schema_match_families(const replica_options *options, const cfs_schema *source,
                                  cfs_error *err);
+/* The same for one, which need not be as the source has it now. */
+cfs_status schema_match_family(const replica_options *options, const cfs_schema *source,
+                               const cfs_family *family, cfs_error *err);
+/* Only adds. In a store they start as a write would make them, since the feed has all the rest. */
+cfs_status schema_add_families(const replica_options *options, const cfs_schema *source,
+                               cfs_error *err);
 bool schema_has_same_families(const cfs_schema *one, const cfs_schema *other);
 /* By REPLICATION_SCOPE: if no family has 1, those that say 0 are left out, unless all do. */
 bool schema_replicates(const cfs_schema *source, const cfs_family *family);

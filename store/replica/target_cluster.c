@@ -21,14 +21,27 @@ typedef struct {
     target base;
     directory dir;
     progress saved;
-    int64_t deleted_until;
+    int64_t deleted_until, last_timestamp;
     uint8_t marks[MARK_SLOTS]; /* What the batch has, by the hash of a column or a family. */
 } cluster_target;
+
+/* CFS_END if none was ever saved. */
+static cfs_status find_progress(const cluster_target *self, cfs_error *err)
+{
+    cfs_buffer names = {0};
+    bool is_found = false;
+    cfs_status status = directory_names(&self->dir, &names, err);
+    for (cfs_bytes rest = buffer_bytes(&names), name; bytes_cut(&rest, '\0', &name);)
+        is_found |= bytes_equal(name, bytes_of(saved_name.text));
+    cfs_buffer_free(&names);
+    return status == CFS_OK && !is_found ? CFS_END : status;
+}
 
 static cfs_status read_progress(cluster_target *self, cfs_buffer *text, cfs_error *err)
 {
     file source = {0};
     uint64_t size = 0;
+    TRY(find_progress(self, err));
     cfs_status status = file_open(&self->dir, saved_name, FILE_READ, &source, err);
     if (status == CFS_OK)
         status = file_size(&source, &size, err);
@@ -52,7 +65,7 @@ static cfs_status resume(target *base, progress *out, cfs_error *err)
         status = progress_parse(buffer_bytes(&text), &self->saved, err);
     self->deleted_until = self->saved.deleted_until;
     cfs_buffer_free(&text);
-    return status == CFS_NOT_FOUND ? target_refuse_rows(base, err) : status;
+    return status == CFS_END ? target_refuse_rows(base, err) : status;
 }
 
 static cfs_status save(cluster_target *self, progress *reached, cfs_error *err)
@@ -164,11 +177,9 @@ static cfs_status add_deletes(cluster_target *self, const cfs_cell *delete, cfs_
     return ok_at_end(status);
 }
 
-static cfs_status add(target *base, const cfs_cell *cell, cfs_error *err)
+static cfs_status add_change(cluster_target *self, const cfs_cell *cell, cfs_error *err)
 {
-    cluster_target *self = (cluster_target *)base;
-    if (cell->kind == CFS_PUT && cell->deleted_at) /* A cluster keeps none such. */
-        return CFS_OK;
+    target *base = &self->base;
     if (!mark(self, cell))
         return CFS_END;
     if (cell->kind != CFS_PUT)
@@ -178,6 +189,23 @@ static cfs_status add(target *base, const cfs_cell *cell, cfs_error *err)
     if (status == CFS_REFUSED && base->batch.bytes) /* All before it is sent first. */
         return CFS_END;
     return status == CFS_OK ? target_add_op(base, cell, err) : status;
+}
+
+/* A cluster keeps no deleted version. But one that is put replaces any at its timestamp, unless
+ * it is of a load that had a later one there. */
+static cfs_status add(target *base, const cfs_cell *cell, cfs_error *err)
+{
+    cluster_target *self = (cluster_target *)base;
+    cfs_cell change = *cell;
+    if (cell->kind == CFS_PUT && cell->deleted_at) {
+        if (self->saved.is_copying ||
+            (!cell->starts_column && cell->timestamp == self->last_timestamp))
+            return CFS_OK;
+        change.kind = CFS_DELETE_VERSION;
+    }
+    TRY(add_change(self, &change, err));
+    self->last_timestamp = cell->timestamp;
+    return CFS_OK;
 }
 
 static void close_target(target *base)

@@ -8,7 +8,8 @@
 
 typedef struct {
     target base;
-    cfs_buffer saved;     /* The progress as the table has it; empty if it has none. */
+    cfs_buffer saved; /* The progress as the table has it; empty if it has none. */
+    cfs_condition is_ours;
     size_t version_start; /* The first op at the timestamp of the last. */
 } store_target;
 
@@ -28,6 +29,25 @@ static cfs_status resume(target *base, progress *out, cfs_error *err)
     return target_refuse_rows(base, err);
 }
 
+static cfs_status add_progress(store_target *self, cfs_bytes text, cfs_error *err)
+{
+    cfs_op put = {.family = BYTES(CFS_REPLICA_FAMILY), .value = text};
+    return write_batch_add(&self->base.batch, PROGRESS_ROW, &put, err);
+}
+
+/* A batch tests first that the progress is as this run left it, since its changes may erase that
+ * row. */
+static cfs_status begin_batch(store_target *self, cfs_error *err)
+{
+    if (self->base.batch.ops.len)
+        return CFS_OK;
+    self->is_ours = (cfs_condition){self->saved.len ? CFS_IF_VALUE : CFS_IF_ABSENT,
+                                    BYTES(CFS_REPLICA_FAMILY), .value = buffer_bytes(&self->saved)};
+    TRY(add_progress(self, buffer_bytes(&self->saved), err));
+    write_batch_require(&self->base.batch, &self->is_ours);
+    return CFS_OK;
+}
+
 static bool is_same_version(const cfs_op *one, const cfs_op *other)
 {
     return one->timestamp == other->timestamp && bytes_equal(one->qualifier, other->qualifier) &&
@@ -39,10 +59,11 @@ static bool is_same_version(const cfs_op *one, const cfs_op *other)
 static cfs_status add(target *base, const cfs_cell *cell, cfs_error *err)
 {
     store_target *self = (store_target *)base;
+    TRY(begin_batch(self, err));
     size_t place = BUFFER_COUNT(&base->batch.ops, cfs_op);
     TRY(target_add_op(base, cell, err));
     cfs_op *ops = BUFFER_ITEMS(&base->batch.ops, cfs_op), added = ops[place];
-    if (cell->starts_column || place == 0 || !is_same_version(&ops[place - 1], &added))
+    if (cell->starts_column || !is_same_version(&ops[place - 1], &added))
         self->version_start = place;
     memmove(ops + self->version_start + 1, ops + self->version_start,
             (place - self->version_start) * sizeof added);
@@ -54,16 +75,12 @@ static cfs_status commit(target *base, progress *reached, cfs_error *err)
 {
     store_target *self = (store_target *)base;
     cfs_buffer text = {0};
+    TRY(begin_batch(self, err));
     progress_format(reached, &text);
-    cfs_op put = {.family = BYTES(CFS_REPLICA_FAMILY), .value = buffer_bytes(&text)};
-    cfs_condition is_ours = {self->saved.len ? CFS_IF_VALUE : CFS_IF_ABSENT, put.family,
-                             .value = buffer_bytes(&self->saved)};
     cfs_status status =
-        text.failed ? fail_no_memory(err) : write_batch_add(&base->batch, PROGRESS_ROW, &put, err);
-    if (status == CFS_OK) {
-        write_batch_require(&base->batch, &is_ours);
+        text.failed ? fail_no_memory(err) : add_progress(self, buffer_bytes(&text), err);
+    if (status == CFS_OK)
         status = write_batch_commit(&base->batch, base->options->target, err);
-    }
     cfs_buffer_free(&self->saved);
     self->saved = text;
     return status != CFS_UNMET ? status
@@ -83,9 +100,10 @@ static void close_target(target *base)
 cfs_status target_open_store(const replica_options *options, target **out, cfs_error *err)
 {
     static const target_calls calls = {resume, add, commit, close_target};
-    *out = calloc(1, sizeof(store_target));
-    if (!*out)
+    store_target *self = calloc(1, sizeof *self);
+    *out = (target *)self;
+    if (!self)
         return fail_no_memory(err);
-    **out = (target){&calls, options, .batch.table = options->table};
+    self->base = (target){&calls, options, .batch.table = options->table};
     return CFS_OK;
 }

@@ -35,7 +35,8 @@ static void put_cells(size_t stride)
 
 static void make_table(void)
 {
-    cfs_setting settings[] = {{"f", "BLOCKSIZE", "256", CFS_SET},
+    cfs_setting settings[] = {{NULL, "KEEP_CHANGES_FOR", "0", CFS_SET},
+                              {"f", "BLOCKSIZE", "256", CFS_SET},
                               {"f", "VERSIONS", "2", CFS_SET},
                               {"f", "KEEP_DELETED_CELLS", "TRUE", CFS_SET}};
     cfs_command create = {CFS_CREATE_TABLE, TABLE, .settings = settings,

@@ -59,9 +59,9 @@ static bool advance(script *self, const script_step *step)
 
 static bool work_between(script *self)
 {
-    static const script_step *const choices[] = {&script_write,        &script_write,
-                                                 &script_synced_write, &script_sync,
-                                                 &script_read,         &script_filtered_read};
+    static const script_step *const choices[] = {
+        &script_write, &script_write,         &script_synced_write, &script_sync,
+        &script_read,  &script_filtered_read, &script_read_feed};
     for (int i = 0; i < 3; i++)
         if (!advance(self, choices[random_below(&self->work.random, COUNT_OF(choices))]))
             return false;
@@ -70,7 +70,8 @@ static bool work_between(script *self)
 
 script *script_run(uint64_t seed)
 {
-    static const script_step *const aftermath[] = {&script_write, &script_read, &script_flush,
+    static const script_step *const aftermath[] = {&script_write,        &script_read,
+                                                   &script_read_feed,    &script_flush,
                                                    &script_synced_write, &script_write};
     script *self = calloc(1, sizeof *self);
     if (!self)
@@ -79,6 +80,7 @@ script *script_run(uint64_t seed)
     self->disk = disk_new();
     self->work = workload_new(seed);
     self->keeps_indexes = seed % 2 == 0;
+    self->feed.is_kept = seed % 4 != 0;
     self->work.first_row = 3;
     self->work.row_count = 10; /* Enough for each region to get some. */
     BUFFER_PUSH(&self->history, history_entry, {"start", contents_digest(&self->held), 0, 0, 0});
@@ -103,6 +105,7 @@ void script_free(script *self)
     model_free(&self->held.table);
     model_free(&self->next.table);
     cfs_buffer_free(&self->history);
+    cfs_buffer_free(&self->feed.readings);
     model_free(&self->taken);
     free(self);
 }

@@ -4,6 +4,7 @@
 #ifndef TESTS_SCRIPT_H
 #define TESTS_SCRIPT_H
 
+#include "tests/support/feeds.h"
 #include "tests/support/history.h"
 #include "tests/support/workload.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     contents next; /* A copy of `held`, which a step changes to what it should leave. */
     model taken;   /* What the snapshot holds. */
     cfs_buffer history;
+    feed_history feed;  /* One seed in four keeps none. */
     bool keeps_indexes; /* To the end, and a full-text one too. That is slow, so only even seeds do.
                          */
 } script;
@@ -35,7 +37,8 @@ typedef struct {
 extern const script_step script_administration[];
 extern const size_t script_administration_count;
 extern const script_step script_open, script_close, script_write, script_synced_write, script_sync,
-    script_flush, script_read, script_filtered_read, script_text_index, script_search;
+    script_flush, script_read, script_filtered_read, script_read_feed, script_text_index,
+    script_search;
 
 /* Runs it on a new disk, and leaves the store closed. Once a fault has struck,
  * it goes on only long enough to see how the store copes. */

@@ -95,6 +95,16 @@ static cfs_status read_filtered(script *self)
                        (cfs_query){.table = "t", .predicates = &predicate, .predicate_count = 1});
 }
 
+static cfs_status read_feed(script *self)
+{
+    feed_reading reading = {0};
+    cfs_status status = self->feed.is_kept ? EXPOSED(feeds_read(self->store, &reading)) : CFS_OK;
+    reading.point = disk_point(self->disk);
+    if (reading.count)
+        BUFFER_PUSH(&self->feed.readings, feed_reading, reading);
+    return feeds_gave_way(status) ? CFS_OK : status;
+}
+
 static cfs_status administer(script *self, cfs_verb verb, const char *table, const char *settings)
 {
     return EXPOSED(test_admin(self->store, verb, table, settings));
@@ -105,6 +115,7 @@ static cfs_status create_table(script *self)
     cfs_buffer words = {0};
     for (size_t i = 0; i < MODEL_FAMILIES; i++)
         workload_settings(&self->work, i, &words);
+    buffer_add_text(&words, self->feed.is_kept ? "" : "KEEP_CHANGES_FOR=0 ");
     buffer_add_text(&words, "f:VERSIONS=3");
     self->next.has_table = true;
     self->next.table.families[0].versions = 3;
@@ -113,6 +124,7 @@ static cfs_status create_table(script *self)
     cfs_buffer_free(&words);
     if (status == CFS_OK)
         workload_sync_settings(self->store, &self->next.table);
+    memcpy(self->feed.families, self->next.table.families, sizeof self->feed.families);
     return status;
 }
 
@@ -275,6 +287,7 @@ const script_step script_sync = {"sync", sync_log, PROMISES_ALL};
 const script_step script_flush = {"flush", flush, PROMISES_ALL};
 const script_step script_read = {"read", read_some, PROMISES_NOTHING};
 const script_step script_filtered_read = {"filtered read", read_filtered, PROMISES_NOTHING};
+const script_step script_read_feed = {"read the feed", read_feed, PROMISES_NOTHING};
 const script_step script_text_index = {"create a full-text index", create_text_index,
                                        PROMISES_NOTHING};
 const script_step script_search = {"search", search, PROMISES_NOTHING};

@@ -30,12 +30,19 @@ static const trouble troubles[] = {
     {"lasting failed malloc in SQLite", {FAULT_SQLITE_MALLOC, ENOMEM, true, 0}, 200},
 };
 
+/* The feed that a store must have: that of a life, as far as it had come at a point. */
+typedef struct {
+    const feed_history *history;
+    size_t point;
+} feed_promise;
+
 static uint64_t digest_after_power_cut(const disk *from, size_t point, crash_kind kind,
-                                       random_source *random)
+                                       feed_promise feed, random_source *random)
 {
     disk *left = disk_after_crash(from, point, kind, random);
     cfs_store *store = recover_store(left);
     uint64_t digest = store_digest(store);
+    feeds_check(feed.history, feed.point, store);
     OK(cfs_close(store, &err));
     disk_free(left);
     return digest;
@@ -43,15 +50,16 @@ static uint64_t digest_after_power_cut(const disk *from, size_t point, crash_kin
 
 /* Opens the mended disk, whose cache may hold what a failed sync dropped. What
  * the store shows then, and builds on, must outlast a power cut. */
-static uint64_t digest_after_mending(const disk *mended, random_source *random)
+static uint64_t digest_after_mending(const disk *mended, feed_promise feed, random_source *random)
 {
     cfs_store *store = recover_store(mended);
     uint64_t digest = store_digest(store);
     OK(test_admin(store, CFS_CREATE_NAMESPACE, "mended", NULL));
     size_t point = disk_point(mended);
+    feeds_check(feed.history, feed.point, store);
     check_indexes(store);
     OK(cfs_close(store, &err));
-    if (digest_after_power_cut(mended, point, CRASH_LOSE_ALL, random) != digest)
+    if (digest_after_power_cut(mended, point, CRASH_LOSE_ALL, feed, random) != digest)
         trial_fails("a power cut after the next open changed the store");
     return digest;
 }
@@ -64,10 +72,11 @@ static bool fail_in_use(uint64_t seed, fault_plan plan)
     script *life = script_run(seed);
     fault_disarm();
     size_t end = disk_point(life->disk);
+    feed_promise feed = {&life->feed, end};
     if (plan.kind == FAULT_IO)
         history_check(&life->history, end, CRASH_LOSE_SOME,
-                      digest_after_power_cut(life->disk, end, CRASH_LOSE_SOME, &random));
-    history_check(&life->history, end, CRASH_KILL, digest_after_mending(life->disk, &random));
+                      digest_after_power_cut(life->disk, end, CRASH_LOSE_SOME, feed, &random));
+    history_check(&life->history, end, CRASH_KILL, digest_after_mending(life->disk, feed, &random));
     script_free(life);
     return fault_has_struck();
 }
@@ -91,7 +100,8 @@ static bool fail_in_recovery(uint64_t seed, fault_plan plan)
     fault_disarm();
     if (status != CFS_OK)
         script_check_failure("recovery", status);
-    history_check(&killed->history, point, CRASH_KILL, digest_after_mending(left, &random));
+    feed_promise feed = {&killed->feed, point};
+    history_check(&killed->history, point, CRASH_KILL, digest_after_mending(left, feed, &random));
     disk_free(left);
     return fault_has_struck();
 }

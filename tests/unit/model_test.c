@@ -14,6 +14,7 @@ typedef struct {
     model table;
     model taken; /* What the snapshot "s" holds, if `has_snapshot`. */
     bool has_snapshot;
+    bool skips_log, owes_flush; /* Some writes do, which takes a table with no feed. */
     uint64_t seed, indexed_answers;
     int step;
 } run;
@@ -75,6 +76,10 @@ static void write_batch(run *self)
 {
     batch writes;
     workload_batch(&self->work, &self->table, &writes);
+    bool skips_log = self->skips_log && random_below(&self->work.random, 4) == 0;
+    for (size_t i = 0; skips_log && i < writes.count; i++)
+        writes.mutations[i].durability = CFS_SKIP_WAL;
+    self->owes_flush |= skips_log;
     bool held = batch_apply_to_model(&writes, &self->table, test_clock_ms);
     FAILS(cfs_mutate(self->test->store, writes.mutations, writes.count, &err),
           held ? CFS_OK : CFS_UNMET, "condition");
@@ -124,6 +129,14 @@ static void set_upkeep(run *self)
                   choices[random_below(&self->work.random, COUNT_OF(choices))]));
 }
 
+static void crash(run *self)
+{
+    if (self->owes_flush)
+        OK(test_admin(self->test->store, CFS_FLUSH, "t", NULL));
+    self->owes_flush = false;
+    fixture_crash(self->test);
+}
+
 static void administer(run *self)
 {
     cfs_store *store = self->test->store;
@@ -131,7 +144,7 @@ static void administer(run *self)
     if (choice == 0) {
         fixture_reopen(self->test);
     } else if (choice == 1) {
-        fixture_crash(self->test);
+        crash(self);
     } else if (choice == 2) {
         OK(test_admin(store, CFS_PURGE, "t", NULL));
         model_purge(&self->table);
@@ -181,6 +194,9 @@ static void matches_the_model(void **state)
                     .seed = test_first_seed() + i};
         test_clock_ms = 1800000000000;
         set_families(&self, CFS_CREATE_TABLE, 0, MODEL_FAMILIES);
+        self.skips_log = self.seed % 4 == 0;
+        if (self.skips_log)
+            OK(test_admin(self.test->store, CFS_ALTER_TABLE, "t", "KEEP_CHANGES_FOR=0"));
         for (self.step = 0; self.step < STEPS; self.step++) {
             for (test_index j = 0; is_indexed(&self) && self.step % 100 == 50 && j <= TEXT_INDEX;
                  j++)

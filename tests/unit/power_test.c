@@ -1,5 +1,5 @@
 /* A crash at any I/O, and another during the recovery from it, leaves a prefix
- * of the history that has all that was promised, and indexes that match it. */
+ * of the history that has all that was promised, and indexes and a feed that match it. */
 #include <inttypes.h>
 
 #include "tests/support/fault.h"
@@ -28,6 +28,7 @@ static void crash_recovery(run *self, const disk *recovered, size_t point, crash
     disk *left = disk_after_crash(recovered, point, kind, &self->random);
     cfs_store *store = recover_store(left);
     history_check(&self->life->history, self->point, kind, store_digest(store));
+    feeds_check(&self->life->feed, self->point, store);
     OK(cfs_close(store, &err));
     disk_free(left);
     self->second_crashes++;
@@ -47,6 +48,7 @@ static void crash(run *self, crash_kind kind)
     cfs_store *store = recover_store(left);
     uint64_t digest = store_digest(store);
     history_check(&self->life->history, self->point, kind, digest);
+    feeds_check(&self->life->feed, self->point, store);
     check_indexes(store);
     OK(cfs_close(store, &err));
     self->crashes++;

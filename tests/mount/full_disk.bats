@@ -184,3 +184,14 @@ can_save() {
     assert_output --partial 'space'
     assert_absent "$DISK/copy/catalog.db"
 }
+
+@test "kept changes give way to writes" {
+    echo 'f VERSIONS=1 KEEP_DELETED_CELLS=FALSE' >"$T/.schema"
+    head -c 1000000 /dev/urandom >value
+    for n in {1..25}; do
+        cp value "$R/f:1"
+        ctl major_compact
+    done
+    cmp value "$R/f:1"
+    assert_read_fails "$T/.changes-from/0" 'no longer kept'
+}

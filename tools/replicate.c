@@ -10,6 +10,7 @@
 #include "tools/command.h"
 
 enum { SOURCE, TARGET, SIDES };
+enum { RETRY_US = 200 * 1000 };
 
 typedef struct {
     client daemon;
@@ -125,7 +126,7 @@ static int run_replicate(cfs_buffer *arguments)
     uint64_t changes = 0;
     int exit_status;
     while ((exit_status = attempt(sides, &options, &changes)) < 0)
-        sleep(1);
+        usleep(RETRY_US);
     if (exit_status == EXIT_SUCCESS && changes)
         printf("applied %" PRIu64 " %s\n", changes, changes == 1 ? "change" : "changes");
     return exit_status;

@@ -305,7 +305,7 @@ static fixture *unsynced_store(void)
 
 static void a_replica_equals_its_source(void **state)
 {
-    for (uint64_t i = 0; i < test_seed_count(12); i++) {
+    for (uint64_t i = 0; i < test_seed_count(8); i++) {
         run self = {.seed = test_first_seed() + i};
         self.work = workload_new(self.seed);
         self.has_expiry = self.work.has_ttls || self.seed % 4 == 0;

@@ -111,6 +111,14 @@ static cfs_status send_descriptor(cluster *self, Wire__TableSchema *table, size_
     Wire__FamilyRequest part = WIRE__FAMILY_REQUEST__INIT;
     whole.table = part.table = table->name;
     whole.schema = table;
+    if (command->setting_count == 1 && command->settings->kind == CFS_REMOVE_FAMILY) {
+        Wire__FamilyNamesRequest drop = WIRE__FAMILY_NAMES_REQUEST__INIT;
+        const char *name = command->settings->family;
+        drop.table = table->name;
+        drop.n_families = 1;
+        drop.families = &(ProtobufCBinaryData){strlen(name), (uint8_t *)name};
+        return master_change(self, "DeleteColumn", &drop, err);
+    }
     if (!(part.family = find_sole_family(table, command)))
         return master_change(self, "ModifyTable", &whole, err);
     bool adds = table->n_families > old_family_count;
@@ -183,11 +191,15 @@ static cfs_status seal_if_empty(cluster *self, const char *table, cfs_error *err
     free(schema);
     if (was_read_only)
         return CFS_OK;
-    TRY(set_read_only(self, table, "TRUE", err));
-    cfs_status status = need_empty(self, table, err);
-    if (status != CFS_OK && set_read_only(self, table, NULL, err) != CFS_OK)
-        return fail_within(err, "table %s is kept, but may be left READONLY", table);
-    return status;
+    cfs_error unrestored;
+    cfs_status status = set_read_only(self, table, "TRUE", err);
+    if (status == CFS_OK)
+        status = need_empty(self, table, err);
+    if (status == CFS_OK || set_read_only(self, table, NULL, &unrestored) == CFS_OK)
+        return status;
+    *err = unrestored;
+    err->status = CFS_IO; /* An interruption would not be logged. */
+    return fail_within(err, "table %s is kept, but may be left READONLY", table);
 }
 
 static Wire__SnapshotRequest name_snapshot(Wire__Snapshot *snapshot, const char *name,
@@ -269,8 +281,12 @@ static cfs_status copy_snapshot(cluster *self, const cfs_command *command, cfs_e
     }
     Wire__Snapshot snapshot;
     Wire__SnapshotRequest request = name_snapshot(&snapshot, command->argument, command->target);
-    TRY(master_change(self, "RestoreSnapshot", &request, err));
-    return was_enabled ? switch_table(self, command->target, true, err) : CFS_OK;
+    status = master_change(self, "RestoreSnapshot", &request, err);
+    cfs_error later;
+    if (was_enabled &&
+        switch_table(self, command->target, true, status == CFS_OK ? err : &later) != CFS_OK)
+        return fail_within(err, "table %s may be left disabled", command->target);
+    return status;
 }
 
 static cfs_status run(cluster *self, const cfs_command *command, cfs_error *err)

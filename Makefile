@@ -119,7 +119,7 @@ $(BUILD)/bench/%: $(call objects,tests/bench/%.c)
 bench-engine:
 	@tools/install-packages.sh $(BENCH_PACKAGES)
 	@$(MAKE) $(JOBS) $(BUILD)/bench/engine >&2
-	@$(BUILD)/bench/engine $(BUILD)/bench/engine-data $(ENTRIES)
+	@$(BUILD)/bench/engine $(BUILD)/bench/engine-data $(SHAPE)
 
 bench-mount:
 	@tools/install-packages.sh $(BUILD_PACKAGES)

@@ -5,31 +5,13 @@
 #   bulk.sh BUILD [ROWS]
 #
 # Each figure is the median of five runs, in seconds, each of a new process.
-set -euo pipefail
+# shellcheck source=tests/bench/common.bash
+source "$(dirname "$0")/common.bash"
 
-build=$(realpath "$1")
 rows=${2:-340000}
-work=$build/bench/bulk-data
 table=$work/mount/default/flights
 
-finish() {
-    ! mountpoint -q "$work/mount" || "$build/cellfs" unmount "$work/mount"
-    rm -rf --one-file-system "$work"
-}
-trap finish EXIT
-finish
-mkdir -p "$work"
 python3 -I "$(dirname "$0")/flights.py" "$rows" >"$work/flights.csv"
-
-# median_seconds PREPARE COMMAND: the command's output is left in $work/output.
-median_seconds() {
-    for _ in 1 2 3 4 5; do
-        eval "$1"
-        local started=$EPOCHREALTIME
-        eval "$2" >"$work/output"
-        echo "$EPOCHREALTIME $started"
-    done | awk '{ print $1 - $2 }' | sort -g | sed -n 3p
-}
 
 # compare NAME OURS THEIRS [PREPARE_OURS PREPARE_THEIRS]
 compare() {
@@ -37,12 +19,8 @@ compare() {
     ours=$(median_seconds "${4:-}" "$2")
     answer=$(tr -d '\r' <"$work/output" | cksum)
     theirs=$(median_seconds "${5:-}" "$3")
-    if [[ $answer != $(tr -d '\r' <"$work/output" | cksum) ]]; then
-        echo "$1: the answers differ" >&2
-        exit 1
-    fi
-    awk -v name="$1" -v ours="$ours" -v theirs="$theirs" \
-        'BEGIN { printf "%s cellfs=%.3f sqlite3=%.3f ratio=%.2f\n", name, ours, theirs, theirs / ours }'
+    [[ $answer == $(tr -d '\r' <"$work/output" | cksum) ]] || wrong_answer "$1"
+    print_ratio "$1" "$ours" sqlite3 "$theirs"
 }
 
 sql() {
@@ -56,11 +34,11 @@ import_sql() {
 }
 
 import_cells() {
-    "$build/cellfs" import "$work/store" flights "$work/flights.csv" 2>/dev/null
+    "$cellfs" import "$work/store" flights "$work/flights.csv" 2>/dev/null
 }
 
 compare import import_cells import_sql "rm -rf $work/store" "rm -f $work/flights.db"
-"$build/cellfs" mount "$work/store" "$work/mount"
+"$cellfs" mount "$work/store" "$work/mount"
 columns=$(head -n 1 "$work/flights.csv" | cut -d, -f2- | tr , '\n' | LC_ALL=C sort | paste -sd,)
 compare count "cat $table/.count" "sql 'SELECT count(*) FROM flights'"
 compare filter "cat $table/.where/f:dest=AMK/.count" "sql \"SELECT count(*) FROM flights WHERE dest = 'AMK'\""
@@ -72,14 +50,14 @@ echo "disk cellfs=$(du -sb "$work/store" | cut -f1) sqlite3=$(stat -c %s "$work/
 typed=$(head -n 1 "$work/flights.csv" | sed -E 's/,|$/ INTEGER&/g; s/(carrier|tailnum|origin|dest|time_hour) INTEGER/\1 VARCHAR/g')
 
 both() {
-    "$build/cellfs" sql "$work/store" "$1"
+    "$cellfs" sql "$work/store" "$1"
     sql "${2:-$1}"
 }
 
 # compare_script NAME [SED_FOR_SQLITE]: the script comes on stdin.
 compare_script() {
     tee "$work/ours.sql" | sed -E "${2:-}" >"$work/theirs.sql"
-    compare "$1" "$build/cellfs sql $work/store <$work/ours.sql" "sql -tabs <$work/theirs.sql"
+    compare "$1" "$cellfs sql $work/store <$work/ours.sql" "sql -tabs <$work/theirs.sql"
 }
 
 # statements COUNT FORMAT: %d stands for a random key, and then for one 100 further.
@@ -89,7 +67,7 @@ statements() {
 }
 
 both "CREATE TABLE typed (${typed/id INTEGER/id INTEGER PRIMARY KEY})"
-"$build/cellfs" import "$work/store" typed "$work/flights.csv" 2>/dev/null
+"$cellfs" import "$work/store" typed "$work/flights.csv" 2>/dev/null
 sql ".import --csv --skip 1 $work/flights.csv typed" VACUUM
 statements 20000 'SELECT carrier, flight, dest FROM typed WHERE id = %d' | compare_script sql-point
 statements 5000 'SELECT sum(distance) FROM typed WHERE id >= %d AND id < %d' | compare_script sql-range

@@ -1,30 +1,56 @@
 /* Drives libcellfs and RocksDB through the same keys and values, checks that
  * they read the same, and prints operations a second.
  *
- *     engine SCRATCH_DIRECTORY [ENTRIES [cellfs]]
+ *     engine SCRATCH_DIRECTORY [SHAPE [cellfs]]
  *
  * The last word leaves RocksDB out, for profiling. */
 #include "tests/bench/engine.h"
 
 #include <err.h>
+#include <fcntl.h>
 #include <ftw.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "store/base/delay.h"
 #include "store/base/hash.h"
 
 enum {
-    KEY_BYTES = 16,
-    VALUE_BYTES = 100,
-    VALUE_POOL_BYTES = 1 << 20,
+    NUMBER_BYTES = 16,
+    MAX_KEY_BYTES = 256,
+    PIECE_BYTES = 100,
+    POOL_PIECES = 40000,
     NEXTS = 10,
-    DEFAULT_ENTRIES = 3000000
+    MAX_LATENCIES = 1 << 22
 };
 
-static uint64_t entries = DEFAULT_ENTRIES, random_state;
-static uint8_t value_pool[VALUE_POOL_BYTES + VALUE_BYTES];
+static const struct shape {
+    const char *name;
+    uint64_t entries;
+    size_t key_bytes, value_bytes, memory_bytes;
+} shapes[] =
+    {
+        {"usual", 3000000, 16, 100, 256 << 20},
+        {"long-keys", 500000, 216, 100, 256 << 20},
+        {"large-values", 600, 16, 1000000, 256 << 20},
+        {"little-memory", 1000000, 16, 100, 16 << 20},
+},
+  *shape;
+
+static const engine *store;
+static const char *path;
+static _Thread_local uint64_t random_state;
+static uint8_t value_pool[POOL_PIECES * PIECE_BYTES];
+
+static double seconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
 
 static uint64_t random_below(uint64_t limit)
 {
@@ -36,113 +62,227 @@ static uint64_t random_below(uint64_t limit)
 static void fill_value_pool(void)
 {
     for (size_t i = 0; i < sizeof value_pool; i++)
-        value_pool[i] = i % VALUE_BYTES < VALUE_BYTES / 2 ? (uint8_t)(' ' + random_below(95))
-                                                          : value_pool[i - VALUE_BYTES / 2];
+        value_pool[i] = i % PIECE_BYTES < PIECE_BYTES / 2 ? (uint8_t)(' ' + random_below(95))
+                                                          : value_pool[i - PIECE_BYTES / 2];
 }
 
-/* A missing key is one with a dot at its end. */
+/* All keys share what precedes the number. A missing key is one with a dot at its end. */
 static cfs_bytes random_key(bool missing)
 {
-    static uint8_t key[KEY_BYTES + 1] = {[KEY_BYTES] = '.'};
-    uint64_t number = random_below(entries);
-    for (size_t i = KEY_BYTES; i-- > 0; number /= 10)
+    static _Thread_local uint8_t key[MAX_KEY_BYTES];
+    uint64_t number = random_below(shape->entries);
+    for (size_t i = shape->key_bytes; i-- > shape->key_bytes - NUMBER_BYTES; number /= 10)
         key[i] = (uint8_t)('0' + number % 10);
-    return bytes_at(key, KEY_BYTES + (size_t)missing);
+    key[shape->key_bytes] = '.';
+    return bytes_at(key, shape->key_bytes + (size_t)missing);
 }
 
-/* Each returns how many operations it did. */
-static uint64_t write_random(const engine *store, tally *seen)
+static void put_random(void)
 {
-    for (uint64_t i = 0; i < entries; i++)
-        store->put(random_key(false),
-                   bytes_at(value_pool + random_below(VALUE_POOL_BYTES / VALUE_BYTES) * VALUE_BYTES,
-                            VALUE_BYTES));
+    cfs_bytes key = random_key(false);
+    store->put(key,
+               bytes_at(value_pool + random_below(POOL_PIECES - shape->value_bytes / PIECE_BYTES) *
+                                         PIECE_BYTES,
+                        shape->value_bytes));
+}
+
+/* A workload may move the start of its clock. */
+typedef struct {
+    double started, seconds;
+    uint64_t operations;
+    tally seen;
+} result;
+
+static void write_random(result *out)
+{
+    for (; out->operations < shape->entries; out->operations++)
+        put_random();
     store->settle();
-    return entries;
 }
 
-static uint64_t read_random(const engine *store, tally *seen)
+static void read_random(result *out)
 {
-    for (uint64_t i = 0; i < entries / 2; i++)
-        store->get(random_key(false), seen);
-    return entries / 2;
+    for (; out->operations < shape->entries / 2; out->operations++)
+        store->get(random_key(false), &out->seen);
 }
 
-static uint64_t read_missing(const engine *store, tally *seen)
+static void read_missing(result *out)
 {
-    for (uint64_t i = 0; i < entries; i++)
-        store->get(random_key(true), seen);
-    return entries;
+    for (; out->operations < MAX(shape->entries, 100000); out->operations++)
+        store->get(random_key(true), &out->seen);
 }
 
-static uint64_t seek_random(const engine *store, tally *seen)
+static void seek_random(result *out)
 {
-    for (uint64_t i = 0; i < entries / 6; i++)
-        store->scan(random_key(false), 1 + NEXTS, seen);
-    return entries / 6;
+    for (; out->operations < shape->entries / 6; out->operations++)
+        store->scan(random_key(false), false, 1 + NEXTS, &out->seen);
 }
 
-static uint64_t read_in_order(const engine *store, tally *seen)
+static void read_in_order(result *out)
 {
     for (int pass = 0; pass < 3; pass++)
-        store->scan(BYTES(""), UINT64_MAX, seen);
-    return seen->entries;
+        store->scan(BYTES(""), false, UINT64_MAX, &out->seen);
+    out->operations = out->seen.entries;
+}
+
+static void read_backwards(result *out)
+{
+    store->scan(BYTES(""), true, UINT64_MAX, &out->seen);
+    out->operations = out->seen.entries;
+}
+
+static pthread_t start_thread(void *(*run)(void *), void *argument)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run, argument) != 0)
+        errx(1, "cannot start a thread");
+    return thread;
+}
+
+static void *read_beside(void *out)
+{
+    result own = {0};
+    read_random(&own);
+    *(result *)out = own;
+    return NULL;
+}
+
+static void read_on_two_threads(result *out)
+{
+    result other;
+    pthread_t thread = start_thread(read_beside, &other);
+    read_random(out);
+    pthread_join(thread, NULL);
+    out->operations += other.operations;
+    out->seen.digest ^= other.seen.digest;
+}
+
+static int evict(const char *name, const struct stat *about, int type, struct FTW *place)
+{
+    int fd = open(name, O_RDONLY);
+    if (fd >= 0) {
+        posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+        close(fd);
+    }
+    return 0;
+}
+
+static void read_cold(result *out)
+{
+    store->close();
+    sync();
+    nftw(path, evict, 8, FTW_PHYS);
+    out->started = seconds_now();
+    store->open(path, shape->memory_bytes);
+    for (; out->operations < MIN(shape->entries / 2, 2000); out->operations++)
+        store->get(random_key(false), &out->seen);
+}
+
+static void *write_beside(void *is_done)
+{
+    write_random(&(result){0});
+    *(atomic_bool *)is_done = true;
+    return NULL;
+}
+
+/* One operation in the time of the 99th percentile. What it reads depends on the race. */
+static void read_while_writing(result *out)
+{
+    static uint64_t latencies[MAX_LATENCIES];
+    atomic_bool is_done = false;
+    size_t count = 0;
+    uint64_t state = random_state;
+    pthread_t thread = start_thread(write_beside, &is_done);
+    while (!is_done && count < MAX_LATENCIES) {
+        double started = seconds_now();
+        store->get(random_key(false), &(tally){0});
+        latencies[count++] = (uint64_t)((seconds_now() - started) * 1e9);
+        usleep(50);
+    }
+    pthread_join(thread, NULL);
+    random_state = state;
+    qsort(latencies, count, sizeof *latencies, order_u64);
+    *out = (result){.seconds = (double)latencies[count * 99 / 100] / 1e9, .operations = 1};
+}
+
+/* It leaves about an eighth. */
+static void delete_random(result *out)
+{
+    for (; out->operations < 2 * shape->entries; out->operations++)
+        store->erase(random_key(false));
+    store->settle();
 }
 
 static const struct {
     const char *name;
-    uint64_t (*run)(const engine *store, tally *seen);
+    void (*run)(result *out);
 } workloads[] = {
-    {"fillrandom", write_random},  {"overwrite", write_random}, {"readrandom", read_random},
-    {"readmissing", read_missing}, {"seekrandom", seek_random}, {"readseq", read_in_order},
+    {"fillrandom", write_random},    {"overwrite", write_random},
+    {"readrandom", read_random},     {"readmissing", read_missing},
+    {"seekrandom", seek_random},     {"readseq", read_in_order},
+    {"readreverse", read_backwards}, {"read-two-threads", read_on_two_threads},
+    {"read-cold", read_cold},        {"read-p99-while-writing", read_while_writing},
+    {"deleterandom", delete_random}, {"seek-after-deletes", seek_random},
 };
 
-typedef struct {
-    double per_second;
-    tally seen;
-} result;
-
-static int remove_entry(const char *path, const struct stat *about, int type, struct FTW *place)
+static int remove_entry(const char *name, const struct stat *about, int type, struct FTW *place)
 {
-    return remove(path);
+    return remove(name);
 }
 
-static void measure(const engine *store, const char *path, result *results)
+static void measure(const engine *measured, result *results)
 {
+    store = measured;
     nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     sync();
-    store->open(path);
+    store->open(path, shape->memory_bytes);
     random_state = 1;
     for (size_t i = 0; i < COUNT_OF(workloads); i++) {
-        int64_t started_us = delay_clock_us();
-        uint64_t operations = workloads[i].run(store, &results[i].seen);
-        results[i].per_second = (double)operations * 1e6 / (double)(delay_clock_us() - started_us);
+        results[i].started = seconds_now();
+        workloads[i].run(&results[i]);
+        if (results[i].seconds == 0)
+            results[i].seconds = seconds_now() - results[i].started;
     }
     store->close();
     nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
-int main(int count, char **words)
+static double per_second(const result *measured)
 {
-    if (count > 2)
-        entries = strtoull(words[2], NULL, 10);
-    if (count < 2 || entries < 100)
-        errx(2, "usage: engine SCRATCH_DIRECTORY [ENTRIES [cellfs]]");
-    bool alone = count > 3;
-    result ours[COUNT_OF(workloads)] = {0}, theirs[COUNT_OF(workloads)] = {0};
-    fill_value_pool();
-    measure(&cellfs_engine, words[1], ours);
-    if (!alone)
-        measure(&rocksdb_engine, words[1], theirs);
+    return (double)measured->operations / measured->seconds;
+}
 
+static void compare(bool alone)
+{
+    result ours[COUNT_OF(workloads)] = {0}, theirs[COUNT_OF(workloads)] = {0};
+    measure(&cellfs_engine, ours);
+    if (!alone)
+        measure(&rocksdb_engine, theirs);
     for (size_t i = 0; i < COUNT_OF(workloads); i++) {
-        printf("%s cellfs=%.0f", workloads[i].name, ours[i].per_second);
+        printf("%s %s cellfs=%.0f", shape->name, workloads[i].name, per_second(&ours[i]));
         if (!alone && memcmp(&ours[i].seen, &theirs[i].seen, sizeof(tally)) != 0)
             errx(1, "the two engines read different values");
         if (!alone)
-            printf(" rocksdb=%.0f ratio=%.2f", theirs[i].per_second,
-                   ours[i].per_second / theirs[i].per_second);
+            printf(" rocksdb=%.0f ratio=%.2f", per_second(&theirs[i]),
+                   per_second(&ours[i]) / per_second(&theirs[i]));
         putchar('\n');
     }
+    fflush(stdout);
+}
+
+int main(int count, char **words)
+{
+    bool is_known = false;
+    path = words[1];
+    fill_value_pool();
+    for (shape = shapes; count > 1 && shape < shapes + COUNT_OF(shapes); shape++) {
+        if (count == 2 || strcmp(words[2], shape->name) == 0) {
+            is_known = true;
+            compare(count > 3);
+        }
+    }
+    if (!is_known)
+        errx(2, "usage: engine SCRATCH_DIRECTORY [usual|long-keys|large-values|little-memory "
+                "[cellfs]]");
     return 0;
 }

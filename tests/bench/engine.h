@@ -4,8 +4,6 @@
 
 #include "store/base/bytes.h"
 
-enum { ENGINE_MEMORY_BYTES = 256 << 20 };
-
 /* What a workload read; both engines must agree on it. */
 typedef struct {
     uint64_t entries, digest;
@@ -17,13 +15,16 @@ static inline void tally_add(tally *seen, cfs_bytes value)
     seen->digest = seen->digest * 31 + load_u64(value.ptr) + load_u64(value.ptr + value.len - 8);
 }
 
+/* Any thread may call put, erase, get and scan. */
 typedef struct {
-    void (*open)(const char *path);
+    void (*open)(const char *path, size_t memory_bytes);
     void (*put)(cfs_bytes key, cfs_bytes value);
+    void (*erase)(cfs_bytes key);
     /* Flushes, and returns once no compaction is owed. */
     void (*settle)(void);
     void (*get)(cfs_bytes key, tally *seen);
-    void (*scan)(cfs_bytes from, uint64_t limit, tally *seen);
+    /* Backwards it starts at the end. */
+    void (*scan)(cfs_bytes from, bool backwards, uint64_t limit, tally *seen);
     void (*close)(void);
 } engine;
 

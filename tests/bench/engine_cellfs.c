@@ -4,8 +4,8 @@
 
 static const cfs_column column = {BYTES("f"), BYTES(""), false};
 static cfs_store *store;
-static cfs_buffer value_read;
-static cfs_error failure;
+static _Thread_local cfs_buffer value_read;
+static _Thread_local cfs_error failure;
 
 static bool check(cfs_status status)
 {
@@ -14,18 +14,28 @@ static bool check(cfs_status status)
     return status == CFS_OK;
 }
 
-static void open_store(const char *path)
+static void open_store(const char *path, size_t memory_bytes)
 {
     static const cfs_setting lz4 = {"f", "COMPRESSION", "LZ4", CFS_SET};
-    check(cfs_open(path, &(cfs_options){.create = true, .memory_bytes = ENGINE_MEMORY_BYTES},
-                   &store, &failure));
-    check(cfs_admin(store, &(cfs_command){CFS_CREATE_TABLE, "t", NULL, &lz4, .setting_count = 1},
-                    &failure));
+    bool is_new;
+    check(cfs_open(path, &(cfs_options){true, &is_new, .memory_bytes = memory_bytes}, &store,
+                   &failure));
+    if (is_new)
+        check(cfs_admin(store,
+                        &(cfs_command){CFS_CREATE_TABLE, "t", NULL, &lz4, .setting_count = 1},
+                        &failure));
 }
 
 static void put(cfs_bytes key, cfs_bytes value)
 {
     cfs_op op = {.kind = CFS_PUT, .family = column.family, .value = value};
+    check(cfs_mutate(store, &(cfs_mutation){.table = "t", .row = key, .ops = &op, .op_count = 1}, 1,
+                     &failure));
+}
+
+static void erase(cfs_bytes key)
+{
+    cfs_op op = {.kind = CFS_DELETE_COLUMN, .family = column.family};
     check(cfs_mutate(store, &(cfs_mutation){.table = "t", .row = key, .ops = &op, .op_count = 1}, 1,
                      &failure));
 }
@@ -45,13 +55,14 @@ static void get(cfs_bytes key, tally *seen)
         tally_add(seen, cell.value);
 }
 
-static void scan(cfs_bytes from, uint64_t limit, tally *seen)
+static void scan(cfs_bytes from, bool backwards, uint64_t limit, tally *seen)
 {
     cfs_range rows = {.start = from};
     cfs_scan *cells;
     cfs_cell cell;
-    check(cfs_scan_open(store, &(cfs_query){.table = "t", .ranges = &rows, .range_count = 1},
-                        &cells, &failure));
+    check(cfs_scan_open(
+        store, &(cfs_query){.table = "t", .ranges = &rows, .range_count = 1, .reverse = backwards},
+        &cells, &failure));
     while (limit-- > 0 && check(cfs_scan_next(cells, &cell, &failure)))
         tally_add(seen, cell.value);
     cfs_scan_close(cells);
@@ -63,4 +74,4 @@ static void close_store(void)
     cfs_buffer_free(&value_read);
 }
 
-const engine cellfs_engine = {open_store, put, settle, get, scan, close_store};
+const engine cellfs_engine = {open_store, put, erase, settle, get, scan, close_store};

@@ -6,7 +6,7 @@
 
 #include "tests/bench/engine.h"
 
-enum { MEMTABLE_BYTES = ENGINE_MEMORY_BYTES / 5, BLOOM_BITS = 10, SYNC_EVERY_US = 500000 };
+enum { MEMTABLE_SHARE = 5, BLOOM_BITS = 10, SYNC_EVERY_US = 500000 };
 
 static rocksdb_t *db;
 static rocksdb_readoptions_t *reading;
@@ -32,10 +32,10 @@ static void *sync_log(void *unused)
     return NULL;
 }
 
-static void open_store(const char *path)
+static void open_store(const char *path, size_t memory_bytes)
 {
     /* Its indexes and filters come on top of this, which favours it. */
-    rocksdb_cache_t *cache = rocksdb_cache_create_lru(ENGINE_MEMORY_BYTES - MEMTABLE_BYTES);
+    rocksdb_cache_t *cache = rocksdb_cache_create_lru(memory_bytes - memory_bytes / MEMTABLE_SHARE);
     rocksdb_block_based_table_options_t *files = rocksdb_block_based_options_create();
     rocksdb_block_based_options_set_block_cache(files, cache);
     rocksdb_block_based_options_set_filter_policy(
@@ -43,7 +43,7 @@ static void open_store(const char *path)
     rocksdb_options_t *options = rocksdb_options_create();
     rocksdb_options_set_create_if_missing(options, true);
     rocksdb_options_set_compression(options, rocksdb_lz4_compression);
-    rocksdb_options_set_write_buffer_size(options, MEMTABLE_BYTES);
+    rocksdb_options_set_write_buffer_size(options, memory_bytes / MEMTABLE_SHARE);
     rocksdb_options_set_block_based_table_factory(options, files);
 
     char *failure = NULL;
@@ -54,6 +54,7 @@ static void open_store(const char *path)
     rocksdb_cache_destroy(cache);
     reading = rocksdb_readoptions_create();
     writing = rocksdb_writeoptions_create();
+    closing = false;
     if (pthread_create(&syncer, NULL, sync_log, NULL) != 0)
         errx(1, "cannot start a thread");
 }
@@ -63,6 +64,13 @@ static void put(cfs_bytes key, cfs_bytes value)
     char *failure = NULL;
     rocksdb_put(db, writing, (const char *)key.ptr, key.len, (const char *)value.ptr, value.len,
                 &failure);
+    check(failure);
+}
+
+static void erase(cfs_bytes key)
+{
+    char *failure = NULL;
+    rocksdb_delete(db, writing, (const char *)key.ptr, key.len, &failure);
     check(failure);
 }
 
@@ -98,11 +106,15 @@ static void get(cfs_bytes key, tally *seen)
     }
 }
 
-static void scan(cfs_bytes from, uint64_t limit, tally *seen)
+static void scan(cfs_bytes from, bool backwards, uint64_t limit, tally *seen)
 {
     rocksdb_iterator_t *entries = rocksdb_create_iterator(db, reading);
-    for (rocksdb_iter_seek(entries, (const char *)from.ptr, from.len); rocksdb_iter_valid(entries);
-         rocksdb_iter_next(entries)) {
+    if (backwards)
+        rocksdb_iter_seek_to_last(entries);
+    else
+        rocksdb_iter_seek(entries, (const char *)from.ptr, from.len);
+    for (; rocksdb_iter_valid(entries);
+         (backwards ? rocksdb_iter_prev : rocksdb_iter_next)(entries)) {
         size_t len;
         const char *value = rocksdb_iter_value(entries, &len);
         tally_add(seen, bytes_at(value, len));
@@ -121,4 +133,4 @@ static void close_store(void)
     rocksdb_writeoptions_destroy(writing);
 }
 
-const engine rocksdb_engine = {open_store, put, settle, get, scan, close_store};
+const engine rocksdb_engine = {open_store, put, erase, settle, get, scan, close_store};

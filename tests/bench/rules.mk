@@ -1,7 +1,14 @@
 # make bench-scale   measures large stores against their goals; CELLS=N makes them smaller
 # make bench-shell   times scripts of the shell against their goals; ROWS=N changes their size
+# make bench-wide    times each interface on awkward tables; SHAPE=NAME picks one, as for bench-engine
+# make bench         runs all the benchmarks, one after the other
 
-.PHONY: bench-scale bench-shell
+.PHONY: bench bench-scale bench-shell bench-wide
+
+bench:
+	@for part in engine mount bulk wide shell server scale; do \
+		echo "== $$part" && $(MAKE) bench-$$part || exit; \
+	done
 
 $(BUILD)/bench/scale: $(call objects,$(wildcard tests/bench/scale*.c)) $(BUILD)/libcellfs.a
 	$(call link,$(STORE_LIBS))
@@ -15,3 +22,8 @@ bench-shell:
 	@tools/install-packages.sh $(BUILD_PACKAGES)
 	@$(MAKE) $(JOBS) all >&2
 	@tests/bench/shell.sh $(BUILD) $(ROWS)
+
+bench-wide:
+	@tools/install-packages.sh $(TEST_PACKAGES)
+	@$(MAKE) $(JOBS) all test-clients >&2
+	@tests/bench/wide.sh $(BUILD) $(SHAPE)

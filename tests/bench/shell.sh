@@ -5,35 +5,21 @@
 #   shell.sh BUILD [ROWS]
 #
 # Each figure is the median of five runs, in seconds, each of a new process.
-set -euo pipefail
+# shellcheck source=tests/bench/common.bash
+source "$(dirname "$0")/common.bash"
 
-build=$(realpath "$1")
 rows=${2:-100000}
-work=$build/bench/shell-data
-
-finish() {
-    ! mountpoint -q "$work/mount" || "$build/cellfs" unmount "$work/mount"
-    rm -rf --one-file-system "$work"
-}
-trap finish EXIT
-finish
-mkdir -p "$work"
 
 shell() {
-    "$build/cellfs" shell "$work/store" -n
+    "$cellfs" shell "$work/store" -n
 }
 
 # measure NAME GOAL PREPARE: times the script on stdin, each time after the script PREPARE.
 # Its output is left in $work/output.
 measure() {
-    local started
     cat >"$work/script"
-    for _ in 1 2 3 4 5; do
-        shell <<<"$3" >/dev/null
-        started=$EPOCHREALTIME
-        shell <"$work/script" >"$work/output"
-        echo "$EPOCHREALTIME $started"
-    done | awk '{ printf "%f\n", $1 - $2 }' | sort -g | awk -v name="$1" -v goal="$2" 'NR == 3 {
+    echo "$3" >"$work/prepare"
+    median_seconds "shell <$work/prepare" "shell <$work/script" | awk -v name="$1" -v goal="$2" '{
         printf "%s seconds=%.3f%s\n", name, $1, goal ? " goal=" goal ($1 < goal + 0 ? " met" : " MISSED") : "" }'
 }
 
@@ -78,5 +64,5 @@ seq "$rows" | sed "s/.*/put 't', 'row&', 'f:q', 'value&'/" >"$work/puts"
 seq "$rows" | LC_ALL=C sort | sed 's/.*/row& value=value&/' >"$work/rows"
 shell <<<"create 't', 'f'" >/dev/null
 measure_all alone
-"$build/cellfs" mount "$work/store" "$work/mount"
+"$cellfs" mount "$work/store" "$work/mount"
 measure_all mounted

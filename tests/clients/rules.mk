@@ -2,7 +2,7 @@
 # make bench-server   times that client against cellfs and against HBase; see tests/bench/server.sh
 
 CLIENTS = build/clients
-JAVA_SOURCES := $(wildcard tests/clients/java/*.java) tests/bench/Load.java
+JAVA_SOURCES := $(wildcard tests/clients/java/*.java) $(wildcard tests/bench/*.java)
 JAVA_PACKAGES = $(if $(shell command -v javac),,default-jdk-headless) $(if $(shell command -v mvn),,maven)
 TEST_PACKAGES += $(JAVA_PACKAGES) $(shell python3 -c 'import ensurepip' 2>/dev/null || echo python3-venv)
 

@@ -5,7 +5,7 @@
 
 #include "store/base/hash.h"
 
-enum { BYTES_PER_BUCKET = 4096, MAX_BUCKETS = 1 << 24 };
+enum { BYTES_PER_BUCKET = 1024, MAX_BUCKETS = 1 << 24 };
 
 struct cache {
     pthread_mutex_t lock;

@@ -32,10 +32,12 @@ size_t digits_pack(cfs_bytes raw, uint8_t *bitmap, uint8_t *to)
 
 size_t digits_packed_size(const uint8_t *bitmap, size_t raw_size)
 {
-    size_t size = raw_size;
-    for (size_t group = 0; group < raw_size / GROUP_BYTES; group++)
-        size -= is_packed(bitmap, group) ? HALF_BYTES : 0;
-    return size;
+    size_t groups = raw_size / GROUP_BYTES, group = 0, count = 0;
+    for (; group + 64 <= groups; group += 64)
+        count += (size_t)__builtin_popcountll(load_u64(bitmap + group / 8));
+    for (; group < groups; group++)
+        count += is_packed(bitmap, group);
+    return raw_size - count * HALF_BYTES;
 }
 
 void digits_unpack(const uint8_t *bitmap, uint8_t *raw, size_t raw_size)

@@ -15,7 +15,8 @@ typedef struct {
     const snapshot *pinned;
     const cfs_query *query;
     bool with_surplus;
-    cfs_bytes row; /* The current one; it borrows from no source. */
+    bool wants_newest; /* Nobody will read past a column's newest version. */
+    cfs_bytes row;     /* The current one; it borrows from no source. */
     cfs_buffer qualifier;
     uint32_t steps; /* Records read, to pace the delay hook. */
 } read_context;

@@ -11,6 +11,20 @@ static string_list decode_strings(decoder *in, size_t count, uint64_t least_len)
     return list;
 }
 
+/* The first eight bytes after the shared ones, as a number that sorts as they do. It reads all
+ * eight. */
+static uint64_t head_of(const key_list *keys, cfs_bytes row)
+{
+    uint64_t head = load_big_u64(row.ptr + keys->shared_bytes);
+    size_t len = row.len - keys->shared_bytes;
+    return len >= 8 ? head : head & ~(UINT64_MAX >> (8 * len));
+}
+
+static uint32_t row_of_signpost(const key_list *keys, uint32_t number)
+{
+    return keys->row_count * number / KEYS_SIGNPOSTS;
+}
+
 void keys_decode(decoder *in, key_list *out)
 {
     out->count = (uint32_t)decode_at_most(in, MAX_KEYS);
@@ -25,42 +39,49 @@ void keys_decode(decoder *in, key_list *out)
     out->flags = packed_decode(in, out->count);
     in->failed = in->failed || out->row_count == 0 || out->qualifier_count == 0 ||
                  !packed_spans(&out->row_starts, out->row_count, 1, out->count);
+    for (uint32_t i = 0; i < KEYS_SIGNPOSTS && !in->failed; i++)
+        out->signposts[i] = head_of(out, string_at(&out->rows, row_of_signpost(out, i)));
 }
 
-/* The first eight bytes as a number that sorts as they do. It reads all eight. */
-static uint64_t head_of(const uint8_t *bytes, size_t len)
-{
-    uint64_t head = load_big_u64(bytes);
-    return len >= 8 ? head : head & ~(UINT64_MAX >> (8 * len));
-}
-
-/* The rows that a search's next three steps can visit, so that their cache misses overlap. */
+/* The rows that a search's next steps can visit, so that their cache misses overlap. */
 static void prefetch_eighths(const key_list *keys, uint32_t low, uint32_t span)
 {
-    for (uint32_t i = 1; i < 8; i++)
+    for (uint32_t i = 0; i < 8; i++)
         __builtin_prefetch(string_at(&keys->rows, low + span * i / 8).ptr + keys->shared_bytes);
+}
+
+static uint64_t head_of_sought(cfs_bytes rest)
+{
+    uint8_t padded[8] = {0};
+    bytes_copy(padded, bytes_first(rest, sizeof padded));
+    return load_big_u64(padded);
 }
 
 /* The first row at or after `row`. */
 static uint32_t find_row(const key_list *keys, cfs_bytes row)
 {
     size_t shared = keys->shared_bytes;
+    cfs_bytes rest = bytes_from(row, MIN(shared, row.len));
+    uint64_t head = head_of_sought(rest);
+    uint32_t below = 0, up_to = 0;
+    for (uint32_t i = 0; i < KEYS_SIGNPOSTS; i++) {
+        below += keys->signposts[i] < head;
+        up_to += keys->signposts[i] <= head;
+    }
+    uint32_t low = row_of_signpost(keys, below ? below - 1 : 0),
+             span = row_of_signpost(keys, up_to) - low;
+    prefetch_eighths(keys, low, span);
+    packed_prefetch(&keys->timestamps, (size_t)keys->count * low / keys->row_count);
+
     int order = bytes_compare(bytes_first(row, shared), bytes_at(keys->rows.bytes, shared));
     if (order)
         return order < 0 ? 0 : keys->row_count;
-
-    uint8_t padded[8] = {0};
-    cfs_bytes rest = bytes_from(row, shared);
-    bytes_copy(padded, bytes_first(rest, sizeof padded));
-    uint64_t head = load_big_u64(padded);
-
-    uint32_t low = 0;
-    for (uint32_t span = keys->row_count, level = 0; span > 0; level++) {
-        if (level % 3 == 0 && span >= 16)
+    for (uint32_t level = 0; span > 0; level++) {
+        if (level == 3 && span >= 8)
             prefetch_eighths(keys, low, span);
         uint32_t half = span / 2;
         cfs_bytes other = string_at(&keys->rows, low + half);
-        uint64_t other_head = head_of(other.ptr + shared, other.len - shared);
+        uint64_t other_head = head_of(keys, other);
         bool before = other_head == head ? bytes_compare(bytes_from(other, shared), rest) < 0
                                          : other_head < head;
         low += before ? span - half : 0;
@@ -85,13 +106,25 @@ key_place keys_find_in_row(const key_list *keys, key_place from, const record_ke
     return (key_place){from.row + (low == end), low};
 }
 
-key_place keys_find(const key_list *keys, const record_key *key)
+static key_place find_from_row(const key_list *keys, uint32_t row, const record_key *key)
 {
-    uint32_t row = find_row(keys, key->row);
     key_place place = {row, keys_row_start(keys, row)};
     bool at_row_start = key->part == PART_FAMILY_MARKERS && key->timestamp == INT64_MAX;
     if (at_row_start || row == keys->row_count ||
         !bytes_equal(string_at(&keys->rows, row), key->row))
         return place;
     return keys_find_in_row(keys, place, key);
+}
+
+key_place keys_find(const key_list *keys, const record_key *key)
+{
+    return find_from_row(keys, find_row(keys, key->row), key);
+}
+
+key_place keys_find_near(const key_list *keys, uint32_t row, const record_key *key)
+{
+    for (uint32_t guess = row - (row > 0); guess <= row && guess < keys->row_count; guess++)
+        if (bytes_equal(string_at(&keys->rows, guess), key->row))
+            return find_from_row(keys, guess, key);
+    return keys_find(keys, key);
 }

@@ -20,8 +20,13 @@ typedef struct {
     const uint8_t *bytes;
 } string_list;
 
+enum { KEYS_SIGNPOSTS = 32 };
+
 typedef struct {
     uint32_t count, row_count, qualifier_count, shared_bytes;
+    /* Of evenly spaced rows: the eight bytes after the shared ones. They spare a search most of its
+     * cache misses. */
+    uint64_t signposts[KEYS_SIGNPOSTS];
     string_list rows, qualifiers;
     packed row_starts, qualifier_ids, timestamps, flags;
 } key_list;
@@ -35,6 +40,8 @@ typedef struct {
 void keys_decode(decoder *in, key_list *out);
 /* The first key at or after `key`; its index is `count` if there is none. */
 key_place keys_find(const key_list *keys, const record_key *key);
+/* The same, sooner if it is in that row or the one before, as it is in a reversed scan. */
+key_place keys_find_near(const key_list *keys, uint32_t row, const record_key *key);
 /* The same within one row, from `from` on. It may return the next row's start. */
 key_place keys_find_in_row(const key_list *keys, key_place from, const record_key *key);
 

@@ -46,6 +46,11 @@ ALWAYS_INLINE uint64_t packed_at(const packed *array, size_t index)
     return array->base + (load_u64(array->items + bit / 8) >> bit % 8 & array->mask);
 }
 
+ALWAYS_INLINE void packed_prefetch(const packed *array, size_t index)
+{
+    __builtin_prefetch(array->items + index * array->width / 8);
+}
+
 ALWAYS_INLINE uint64_t packed_rising_at(const packed *array, size_t index)
 {
     return packed_at(array, index) + index * array->step;

@@ -329,6 +329,8 @@ static cfs_status open_pinned(lsm *store, snapshot pinned, const cfs_query *quer
 
     cfs_status status = rows_open(&self->source, &self->pinned, &self->query, err);
     self->store = store;
+    self->source.context.wants_newest =
+        query->max_versions <= 1 && !query->filter && !query->raw && !query->with_deleted;
     self->seeks_front = front_is_seen_by(query);
     front_find(self->store, &pinned, query, &self->front);
     self->source.floor = buffer_bytes(&self->front);

@@ -111,7 +111,7 @@ static cfs_status find_place(sst_cursor *self, const record_key *key, key_place 
                              cfs_error *err)
 {
     if (self->block) {
-        *place = keys_find(&self->block->keys, key);
+        *place = keys_find_near(&self->block->keys, self->place.row, key);
         if (place->index > 0 && place->index < self->block->keys.count)
             return CFS_OK;
     }
@@ -131,8 +131,13 @@ static cfs_status land_on(sst_cursor *self, const record_key *key, cfs_error *er
         return CFS_OK;
     key_place place;
     TRY(find_place(self, key, &place, err));
-    if (place.index < self->block->keys.count)
-        read_row(self, place);
+    if (place.index == self->block->keys.count)
+        return CFS_OK;
+    const uint32_t *addresses =
+        atomic_load_explicit(&self->block->item.attachment, memory_order_relaxed);
+    if (addresses)
+        __builtin_prefetch(addresses + place.index);
+    read_row(self, place);
     return CFS_OK;
 }
 

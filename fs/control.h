@@ -17,6 +17,9 @@ typedef struct {
 bool control_next_line(line_source *lines, cfs_bytes *line);
 
 typedef cfs_status control_reader(filesystem *fs, const place *at, cfs_buffer *out, cfs_error *err);
+/* Appends the names in key order, each ended by a zero byte. */
+typedef cfs_status control_lister(filesystem *fs, const place *at, cfs_buffer *names,
+                                  cfs_error *err);
 /* Takes all the lines, or stops at the one that fails. What it appends to
  * `answer` is what the same descriptor reads next. */
 typedef cfs_status control_writer(filesystem *fs, const place *at, line_source *lines,
@@ -30,6 +33,8 @@ typedef struct control {
 
     control_reader *read; /* For a short text, or else: */
     const report_type *report;
+
+    control_lister *list; /* For a directory whose arguments can be known. */
 
     control_writer *write;
     bool stops_at_failure; /* Its input is one stream, which must get no holes. */
@@ -51,6 +56,7 @@ control_writer control_write_counter, control_write_mutations;
 /* In control_table.c. */
 control_reader control_read_schema, control_read_state, control_read_stats, control_read_regions,
     control_read_call;
+control_lister control_list_calls;
 control_writer control_write_schema, control_write_commands;
 
 /* In control_put.c. */

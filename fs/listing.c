@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "fs/attributes.h"
+#include "fs/control.h"
 #include "fs/handle.h"
 #include "fs/long_names.h"
 #include "fs/operations.h"
@@ -93,7 +94,7 @@ static void add_entry(page *self, node_kind kind, cfs_bytes name, cfs_bytes key,
     const char *text = buffer_text(&self->spelled);
     if (self->spelled.failed)
         self->is_full = true;
-    else if (self->with_attributes)
+    else if (self->with_attributes && kind != NODE_CONTROL)
         add_full_entry(self, text, &step, cell);
     else
         add_plain_entry(self, text, kind_is_directory(kind));
@@ -123,6 +124,19 @@ static cfs_status list_names(page *self, const place *at, cfs_error *err)
             (!at->snapshots_of ||
              is_snapshot_of(self->dir->base.fs->store, name, at->snapshots_of)))
             add_entry(self, at->space ? NODE_TABLE : NODE_NAMESPACE, name, name, NULL);
+    cfs_buffer_free(&names);
+    return status;
+}
+
+static cfs_status list_arguments(page *self, const place *at, cfs_error *err)
+{
+    control_lister *list = at->last.control->list;
+    cfs_buffer names = {0};
+    cfs_status status = list ? list(self->dir->base.fs, at, &names, err) : CFS_OK;
+    for (cfs_bytes rest = buffer_bytes(&names), name;
+         !self->is_full && bytes_cut(&rest, '\0', &name);)
+        if (bytes_compare(name, buffer_bytes(&self->after)) > 0)
+            add_entry(self, NODE_CONTROL, name, name, NULL);
     cfs_buffer_free(&names);
     return status;
 }
@@ -232,7 +246,9 @@ static void read_directory(fuse_req_t request, size_t size, off_t offset,
         status = fail_no_memory(&err);
     if (status == CFS_OK)
         resume(&self);
-    if (status == CFS_OK && at.last.kind != NODE_CONTROL_DIR && at.last.kind != NODE_STEP)
+    if (status == CFS_OK && at.last.kind == NODE_CONTROL_DIR)
+        status = list_arguments(&self, &at, &err);
+    else if (status == CFS_OK && at.last.kind != NODE_STEP)
         status = at.table ? list_cells(&self, &at, &err) : list_names(&self, &at, &err);
     if (self.after.failed || self.name.failed || self.spelled.failed || dir->keys.failed ||
         dir->key_ends.failed)

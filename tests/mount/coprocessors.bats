@@ -154,6 +154,26 @@ assert_refused() {
     assert_read_fails "$T/.call/initials" 'has no endpoint'
 }
 
+@test ".call lists each attached endpoint once, and no observer or function" {
+    assert_listing "$T/.call"
+    attach sizes
+    attach '|audit||log'
+    attach initials
+    attach probe
+    attach '|sizes|5|'
+    assert_listing "$T/.call" probe sizes
+    run -0 ls -l "$T/.call"
+    run -0 cat "$T/.call/"*
+    assert_line '0 rows, 0 cells, 0 bytes of values, 1 regions'
+    detach
+    assert_listing "$T/.call" probe sizes
+
+    rm code/probe.so
+    remount
+    assert_listing "$T/.call" probe sizes
+    assert_read_fails "$T/.call/probe" probe
+}
+
 @test "a function works in SQL without being attached" {
     put r f:name 'Émilie du  Châtelet'
     run -0 cellfs sql "$STORE" "SELECT INITIALS(\"f:name\"), initials(NULL) IS NULL, initials('4 2') + 1 FROM t"

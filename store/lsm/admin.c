@@ -36,10 +36,21 @@ cfs_status admin_new_table(edit *change, view **out, cfs_error *err)
     return edit_add_family(change, *out, &hidden, &family, err);
 }
 
+static cfs_status split_table(edit *change, view *table, const cfs_command *command, cfs_error *err)
+{
+    for (size_t i = 0; i < command->key_count; i++)
+        if (command->keys[i].len > CFS_MAX_KEY)
+            return fail(err, CFS_TOO_LARGE,
+                        "a split key of %zu bytes is over the limit of %d; give only its start, "
+                        "as it need not be a row's key",
+                        command->keys[i].len, CFS_MAX_KEY);
+    return regions_split(change, table, command->keys, command->key_count, err);
+}
+
 static cfs_status shape_table(edit *change, view *table, const cfs_command *command, cfs_error *err)
 {
     if (command->key_count)
-        TRY(regions_split(change, table, command->keys, command->key_count, err));
+        TRY(split_table(change, table, command, err));
     return admin_apply_settings(change, table, command, err);
 }
 
@@ -99,7 +110,7 @@ static cfs_status edit_for(edit *change, table_state *table, const void *context
                    ? index_reset(change, changed, text_index_of(table->view), err)
                    : CFS_OK;
     case CFS_SPLIT:
-        return regions_split(change, changed, command->keys, command->key_count, err);
+        return split_table(change, changed, command, err);
     case CFS_HALVE:
         return regions_halve(change, changed, command->key_count ? command->keys[0] : BYTES(""),
                              err);

@@ -166,3 +166,12 @@ assert_starts() {
     done
     cellfs check "$STORE"
 }
+
+@test "a split key that is too long is called that, and splits nothing" {
+    assert_write_fails EFBIG "$T/.ctl" "split a $(repeat k 32768)"
+    assert_last_error 'a split key of 32768 bytes' 'give only its start'
+    assert_equal "$(wc -l <"$T/.regions")" 1
+    run -1 cellfs shell "$STORE" -n <<<"create 'u', 'f', SPLITS => ['k' * 32768]"
+    assert_output --partial 'a split key of 32768 bytes'
+    assert_absent "$MNT/default/u"
+}

@@ -50,7 +50,8 @@ static cfs_status check_family(restorer *self, const cfs_family *family, cfs_err
         if (later >= family->versions || (later > 0 && may_have_expired))
             status = fail(err, CFS_REFUSED,
                           "nothing was changed: what %s:%s of row '%s' held then may have been "
-                          "dropped by the family's %s; restore other rows one by one",
+                          "dropped by the family's %s; restore other rows one by one, or use a "
+                          "snapshot or a backup",
                           family->name, SHOWN(cell.qualifier), SHOWN(cell.row),
                           later >= family->versions ? "VERSIONS" : "TTL");
     }
@@ -68,6 +69,26 @@ static cfs_status check_history(restorer *self, cfs_error *err)
             status = check_family(self, &schema->families[i], err);
     free(schema);
     return status;
+}
+
+/* A mistyped key must not pass for a restored row. Nor must the second half of
+ * a time with a blank in it, which is taken for a key. */
+static cfs_status check_row_is_known(restorer *self, cfs_error *err)
+{
+    cfs_query query = {.table = self->table,
+                       .unobserved = true,
+                       .row = self->row,
+                       .with_deleted = true,
+                       .keys_only = true,
+                       .same_as = self->moment};
+    cfs_cell cell;
+    cfs_status status = cfs_get(self->store, &query, &cell, NULL, err);
+    if (status != CFS_END)
+        return status;
+    return fail(err, CFS_INVALID,
+                "nothing was changed: no version of row '%s' is kept; check the key, and write a "
+                "time with no blank, as in 2026-12-30T09:00",
+                SHOWN(self->row));
 }
 
 static cfs_status add_op(restorer *self, cfs_bytes row, cfs_op op, cfs_error *err)
@@ -151,6 +172,8 @@ cfs_status cfs_restore(cfs_store *store, const char *table, cfs_bytes row, int64
     query.until = time;
     if (status == CFS_OK)
         status = cfs_scan_open(store, &query, &self.past.scan, err);
+    if (status == CFS_OK && row.len)
+        status = check_row_is_known(&self, err);
     if (status == CFS_OK)
         status = check_history(&self, err);
     if (status == CFS_OK)

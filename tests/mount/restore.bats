@@ -87,3 +87,17 @@ make_a_mess() {
     done
     assert_equal "$(dump)" "$state"
 }
+
+@test "a row that is unknown is refused, and so a time with a blank in it" {
+    make_a_mess
+    cp -r "$T" mess
+    assert_write_fails EINVAL "$T/.ctl" 'restore 1000 typo'
+    assert_last_error "no version of row 'typo'"
+    assert_write_fails EINVAL "$T/.ctl" 'restore 2026-12-30 09:00'
+    assert_last_error 'a time with no blank'
+    diff -r mess "$T"
+
+    ctl restore 1000 c
+    ctl restore 1000 c
+    assert_absent "$T/c"
+}

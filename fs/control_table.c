@@ -45,7 +45,8 @@ cfs_status control_read_schema(filesystem *fs, const place *at, cfs_buffer *out,
     for (size_t i = 0; i < schema->family_count; i++) {
         cfs_bytes name = bytes_of(schema->families[i].name);
         words_quote(out, name);
-        buffer_add_text(out, memchr(name.ptr, '=', name.len) ? ": " : " ");
+        buffer_add_text(out,
+                        memchr(name.ptr, '=', name.len) || bytes_end_in(name, ',') ? ": " : " ");
         cfs_format_family(&schema->families[i], out);
         const char *scope =
             properties_find(schema->properties, schema->families[i].name, REPLICATION_SCOPE);
@@ -81,6 +82,11 @@ static cfs_status add_settings(void *context, const cfs_bytes *words, size_t cou
     cfs_setting setting = {0};
     bool has_colon = bytes_end_in(words[0], ':'),
          names_family = has_colon || !memchr(words[0].ptr, '=', words[0].len);
+    if (names_family && bytes_end_in(words[0], ','))
+        return fail(err, CFS_INVALID,
+                    "'%s' would be a family with a comma in its name; leave the comma out, or put "
+                    "a colon after it",
+                    SHOWN(words[0]));
     if (names_family) {
         TRY(as_name(arena_copy(&self->memory, bytes_first(words[0], words[0].len - has_colon)),
                     &setting.family, err));
@@ -89,10 +95,11 @@ static cfs_status add_settings(void *context, const cfs_bytes *words, size_t cou
     for (size_t i = names_family; i < count; i++) {
         cfs_bytes value = words[i], name;
         if (!bytes_cut(&value, '=', &name))
-            return fail(err, CFS_INVALID,
-                        "'%s' is no setting; write one family a line, as in `f VERSIONS=3`, with "
-                        "no blanks around =",
-                        SHOWN(words[i]));
+            return fail(
+                err, CFS_INVALID,
+                "'%s' is not NAME=VALUE; write one family a line, as in `f VERSIONS=3`, with "
+                "no blanks around =",
+                SHOWN(words[i]));
         TRY(as_name(arena_copy(&self->memory, name), &setting.name, err));
         TRY(as_name(value, &setting.value, err));
         setting.kind = CFS_SET;

@@ -15,6 +15,7 @@ typedef struct {
     int64_t least, most;
     const char *unlimited; /* The word for CFS_UNLIMITED, which `most` means too. */
     bool is_size;          /* It takes K, M, G or T. */
+    bool is_seconds;
 } setting;
 
 static const char *const truths[] = {"FALSE", "TRUE", NULL};
@@ -27,11 +28,11 @@ static const char *const durabilities[] = {"SKIP_WAL", "ASYNC_WAL", "SYNC_WAL", 
 static const setting family_settings[] = {
     {"VERSIONS", offsetof(cfs_family, versions), .least = 1, .most = INT32_MAX, .unlimited = "ALL"},
     {"TTL", offsetof(cfs_family, ttl_seconds), .least = 1, .most = INT32_MAX,
-     .unlimited = "FOREVER"},
+     .unlimited = "FOREVER", .is_seconds = true},
     {"MIN_VERSIONS", offsetof(cfs_family, min_versions), .least = 0, .most = INT32_MAX},
     {"KEEP_DELETED_CELLS", offsetof(cfs_family, keep_deleted), .words = truths},
     {"KEEP_DELETED_FOR", offsetof(cfs_family, keep_deleted_seconds), .least = 1, .most = INT32_MAX,
-     .unlimited = "FOREVER"},
+     .unlimited = "FOREVER", .is_seconds = true},
     {"COMPRESSION", offsetof(cfs_family, compression), .words = codecs},
     {"BLOOMFILTER", offsetof(cfs_family, bloom), .words = blooms},
     {"BLOCKSIZE", offsetof(cfs_family, block_bytes), .least = 256, .most = 16 << 20,
@@ -55,9 +56,9 @@ static const setting table_settings[] = {
     {"COMPACTION_MIN_FILES", offsetof(cfs_table_settings, compaction_min_files), .least = 2,
      .most = 10},
     {"MAJOR_COMPACTION_EVERY", offsetof(cfs_table_settings, major_compaction_seconds), .least = 1,
-     .most = INT32_MAX, .unlimited = "NEVER"},
+     .most = INT32_MAX, .unlimited = "NEVER", .is_seconds = true},
     {"KEEP_CHANGES_FOR", offsetof(cfs_table_settings, keep_changes_seconds), .least = 0,
-     .most = INT32_MAX, .unlimited = "FOREVER"},
+     .most = INT32_MAX, .unlimited = "FOREVER", .is_seconds = true},
     {"KEEP_CHANGES_SIZE", offsetof(cfs_table_settings, keep_changes_bytes), .least = 1 << 20,
      .most = CFS_UNLIMITED, .unlimited = "UNLIMITED", .is_size = true},
     {0},
@@ -137,8 +138,11 @@ static cfs_status refuse_value(const setting *about, cfs_bytes text, cfs_error *
     for (size_t i = 0; about->words && about->words[i]; i++)
         buffer_printf(&choices, "%s%s", i ? ", " : "one of ", about->words[i]);
     if (!about->words)
-        buffer_printf(&choices, "a whole number from %" PRId64 " to %" PRId64, about->least,
-                      about->most);
+        buffer_printf(&choices, "a whole number%s from %" PRId64 " to %" PRId64,
+                      about->is_seconds ? " of seconds"
+                      : about->is_size  ? " of bytes, or of K, M, G or T,"
+                                        : "",
+                      about->least, about->most);
     if (about->unlimited)
         buffer_printf(&choices, ", or %s", about->unlimited);
     error_set(err, CFS_INVALID, "%s cannot be '%s'; give %s", about->name, SHOWN(text),
@@ -147,22 +151,29 @@ static cfs_status refuse_value(const setting *about, cfs_bytes text, cfs_error *
     return CFS_INVALID;
 }
 
-static cfs_status refuse_name(const setting *known, cfs_bytes name, cfs_error *err)
-{
-    cfs_buffer names = {0};
-    for (const setting *about = known; about->name; about++)
-        buffer_printf(&names, "%s%s", about == known ? "" : ", ", about->name);
-    error_set(err, CFS_INVALID, "a %s has no setting '%s'; use one of %s",
-              known == table_settings ? "table" : "family", SHOWN(name), buffer_text(&names));
-    cfs_buffer_free(&names);
-    return CFS_INVALID;
-}
-
 static const setting *find(const setting *known, cfs_bytes name)
 {
     while (known->name && !text_equal_any_case(name, known->name))
         known++;
     return known;
+}
+
+static cfs_status refuse_name(const setting *known, cfs_bytes name, cfs_error *err)
+{
+    bool of_table = known == table_settings;
+    const char *misplaced = find(of_table ? family_settings : table_settings, name)->name;
+    if (misplaced)
+        return fail(err, CFS_INVALID,
+                    of_table ? "%s is a setting of a family; name the family before it"
+                             : "%s is a setting of the whole table; give it without a family",
+                    misplaced);
+    cfs_buffer names = {0};
+    for (const setting *about = known; about->name; about++)
+        buffer_printf(&names, "%s%s", about == known ? "" : ", ", about->name);
+    error_set(err, CFS_INVALID, "a %s has no setting '%s'; use one of %s",
+              of_table ? "table" : "family", SHOWN(name), buffer_text(&names));
+    cfs_buffer_free(&names);
+    return CFS_INVALID;
 }
 
 const char *settings_find_name(cfs_bytes name, bool of_family)

@@ -158,6 +158,12 @@ write_line() {
     refuses_line "$T/.schema" 'f VERSIONS=0' "VERSIONS cannot be '0'" 'or ALL'
     refuses_line "$T/.schema" 'f VERSIONS=3 COLOUR=red' "no setting 'COLOUR'" TTL
     refuses_line "$T/.schema" 'f VERSIONS = 3' 'no blanks around ='
+    refuses_line "$T/.schema" 'f TTL 86400' "'TTL' is not NAME=VALUE"
+    refuses_line "$T/.schema" 'f TTL=30d' 'number of seconds'
+    refuses_line "$T/.schema" 'f BLOCKSIZE=big' 'number of bytes, or of K'
+    refuses_line "$T/.schema" 'TTL=86400' 'TTL is a setting of a family'
+    refuses_line "$T/.schema" 'f max_filesize=1G' 'MAX_FILESIZE is a setting of the whole table'
+    refuses_line "$T/.schema" 'f, TTL=86400' 'leave the comma out'
     refuses_line "$T/.schema" 'g COMPRESSION=RAR' LZ4
     refuses_line "$T/.schema" 'f VERSIONS=1 MIN_VERSIONS=2' 'MIN_VERSIONS above VERSIONS'
     refuses_line "$T/.schema" 'DURABILITY=MAYBE' FSYNC_WAL

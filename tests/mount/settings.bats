@@ -141,3 +141,10 @@ holds() {
     assert_lines "$R/f:a" lasting
     assert_lines "$R/f:b" brief more
 }
+
+@test "a family that ends in a comma is copied with its table's .schema" {
+    echo 'f,: VERSIONS=2' >"$T/.schema"
+    mkdir "$MNT/default/u"
+    cat "$T/.schema" >"$MNT/default/u/.schema"
+    assert_contains "$(<"$MNT/default/u/.schema")" 'f,: VERSIONS=2 '
+}

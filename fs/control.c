@@ -35,7 +35,7 @@ static const control controls[] = {
      .help = "The key ranges and the index that a scan would use."},
     {".put", IN(NODE_TABLE), NODE_CONTROL, .write = control_write_cells, .stops_at_failure = true,
      .help = "Write lines of ROW<tab>COLUMN<tab>[TIMESTAMP<tab>]VALUE; rows are made as needed.\n"
-             "Escapes: \\t \\n \\\\ \\xNN."},
+             "TIMESTAMP is in milliseconds. Escapes: \\t \\n \\\\ \\xNN."},
     {".schema", IN(NODE_TABLE), NODE_CONTROL, .read = control_read_schema,
      .write = control_write_schema,
      .help = "A line for each family. Write `f VERSIONS=3` to add or alter one,\n"
@@ -113,15 +113,22 @@ const control *control_find(node_kind parent, bool in_result, cfs_bytes name)
     return NULL;
 }
 
+static const char *introduce(const place *at)
+{
+    if (at->in_snapshots && at->parent_kind == NODE_NAMESPACE)
+        return "Each directory here is one; rmdir drops it.";
+    if (at->in_snapshots && at->parent_kind == NODE_TABLE)
+        return "This is one. Its own .ctl takes only `clone_snapshot NAME TABLE`.\n"
+               "One that rm -r left looks empty, but its clone has the rows again.";
+    return introductions[at->parent_kind];
+}
+
 static cfs_status read_help(filesystem *fs, const place *at, cfs_buffer *out, cfs_error *err)
 {
     if (at->in_snapshots)
         buffer_add_text(
             out, "Snapshots can only be read. A table's .ctl takes, clones and restores them.\n");
-    buffer_printf(out, "%s\nThese names open here, but are never listed:\n\n",
-                  at->in_snapshots && at->parent_kind == NODE_NAMESPACE
-                      ? "Each directory here is one; rmdir drops it."
-                      : introductions[at->parent_kind]);
+    buffer_printf(out, "%s\nThese names open here, but are never listed:\n\n", introduce(at));
     for (size_t i = 0; i < COUNT_OF(controls); i++) {
         const char *label = controls[i].name;
         for (cfs_bytes rest = bytes_of(controls[i].help), line;

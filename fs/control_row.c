@@ -63,6 +63,10 @@ cfs_status control_write_mutations(filesystem *fs, const place *at, line_source 
     for (cfs_bytes line; status == CFS_OK && control_next_line(lines, &line);) {
         mutation_line parsed = {0};
         status = mutation_line_parse(&parsed, line, err);
+        if (status == CFS_OK && parsed.ttl_ms && !parsed.ops.len)
+            status = fail(err, CFS_INVALID,
+                          "ttl is only for what its own line writes; write `ttl SECONDS; put "
+                          "COLUMN VALUE`, or set the family's TTL in .schema");
         keep_directory(&parsed.ops);
         cfs_mutation mutation = {at->table,
                                  at->row,

@@ -213,6 +213,11 @@ static cfs_status classify(const place *parent, cfs_bytes name, path_step *step,
         *step = (path_step){step->kind, above->control, above->query_step, name};
     else if (step->kind == NODE_CELL && is_loose_name(name))
         step->kind = NODE_LOOSE;
+    else if (step->kind == NODE_ROW && control_find(NODE_ROW, false, name))
+        return fail(err, CFS_INVALID,
+                    "this is a control of a row; use ROW/%s, after mkdir ROW if the row is new. "
+                    "For a row key, write the dot as %%2E",
+                    SHOWN(name));
     else if (step->kind == NODE_ROW && name.ptr[0] == '.')
         return fail(err, CFS_INVALID,
                     "names that start with . are controls here, and .help lists them; for a row "

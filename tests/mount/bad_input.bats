@@ -171,6 +171,13 @@ write_line() {
     assert_unchanged
 }
 
+@test "a ttl with nothing to write, and a row's control on a table, say what to do" {
+    refuses_line "$R/.mutate" 'ttl 60' 'its own line' .schema
+    assert_open_fails EINVAL "$T/.mutate"
+    assert_last_error 'use ROW/.mutate' 'mkdir ROW'
+    assert_unchanged
+}
+
 @test "bad lines in .ctl" {
     refuses_line "$T/.ctl" explode "'explode' is no command" major_compact
     refuses_line "$T/.ctl" 'truncate r' 'nothing more'

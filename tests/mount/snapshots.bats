@@ -217,3 +217,9 @@ bring_back() {
     crash_and_remount
     assert_listing "$S/s" ada alan grace
 }
+
+@test "the .help of a removed table's snapshot says how to get the rows back" {
+    put r f:a x
+    rm -r "$T"
+    assert_contains "$(<"$MNT/.snapshots/t-removed-1/.help")" 'looks empty' 'clone_snapshot NAME TABLE'
+}

@@ -199,7 +199,7 @@ os.close(fd)' "$T"
     echo x >"$R/f:a"
     assert_contains "$(<"$MNT/.help")" .errors .stats
     assert_contains "$(<"$MNT/default/.help")" namespace
-    assert_contains "$(<"$T/.help")" .put .schema .ctl .stats .count .keys
+    assert_contains "$(<"$T/.help")" .put .schema .ctl .stats .count .keys milliseconds
     assert_contains "$(<"$R/.help")" .versions .key .json .incr .mutate
     assert_contains "$(<"$R/.versions/.help")" history
     assert_contains "$(<"$R/.versions/f:a/.help")" timestamp

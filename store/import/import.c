@@ -69,12 +69,15 @@ cfs_status importer_refuse_key(const importer *self, cfs_bytes wanted, const cfs
     cfs_buffer known = {0};
     for (size_t i = 0; i < MIN(count, NAMES_SHOWN); i++)
         buffer_printf(&known, "%s'%s'", i ? ", " : "", SHOWN(names[i]));
-    error_set(err, CFS_INVALID, "the key's column '%s' is missing, or is there twice; %s %s%s",
+    error_set(err, CFS_INVALID, "the key's column '%s' is missing, or is there twice; %s %s%s%s",
               SHOWN(wanted),
               self->is_declared ? "a declared table takes the CSV of `cellfs sql`, with its own "
                                   "names in a header or in --columns, not"
                                 : "give --key one of",
-              buffer_text(&known), count > NAMES_SHOWN ? ", ..." : "");
+              buffer_text(&known), count > NAMES_SHOWN ? ", ..." : "",
+              self->is_declared
+                  ? ""
+                  : "; :reverse, :pad=N, :md5=N, :crc32=N or :countdown may follow it");
     cfs_buffer_free(&known);
     return CFS_INVALID;
 }

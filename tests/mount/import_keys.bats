@@ -65,3 +65,7 @@ assert_key() {
         assert_output --partial "--key cannot take '$change'"
     done
 }
+
+@test "a misspelt change to a key's column names the real ones" {
+    assert_import_refused ':countdown may follow' 'user,time\nada,1\n' --key user,time:desc
+}

@@ -445,3 +445,8 @@ END
     grep -oP '(?<=\x60)\w+(?=\x60)' "$BATS_TEST_DIRNAME/../../docs/shell.md" >documented
     refute grep -vxFf documented commands
 }
+
+@test "the commands for peers point to replicate" {
+    run -1 shell -n <<<"add_peer '1'"
+    assert_output --partial 'cellfs replicate'
+}

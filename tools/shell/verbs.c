@@ -175,7 +175,7 @@ const char *verb_excuse(cfs_bytes name)
          "this line out"},
         {"add_peer remove_peer list_peers enable_peer disable_peer enable_table_replication "
          "disable_table_replication list_replicated_tables",
-         "copy a store with `cellfs backup`"},
+         "copy and follow a table with `cellfs replicate`"},
         {"IO", "read files by File.read, readlines, foreach and open"},
         {"set_quota list_quotas", "there are no quotas, so leave this line out"},
         {"system exec spawn fork open popen ENV ARGV Dir Process Socket Thread eval load source "

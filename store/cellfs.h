@@ -363,16 +363,16 @@ typedef struct {
     cfs_bytes family, qualifier, value;
     cfs_tags tags;
     int64_t amount;
-    bool binary_counter; /* As in HBase: a counter is 8 bytes, unless it is a line of text. */
+    int64_t timestamp;
+    int64_t deleted_at; /* Not 0, to copy history: a delete happened then, and a put was deleted
+                           then. */
+    bool retracted;     /* With that, as in cfs_cell. */
     /* Unstamped, a version is its column's newest even if the clock went back.
      * A put replaces the version at its timestamp. An append keeps its
      * timestamp only if no version is newer. */
     bool stamped;
-    int64_t timestamp;
     bool refreshes; /* Stamped: the version there leaves no trace, and any new one is unstamped. */
-    int64_t deleted_at; /* Not 0, to copy history: a delete happened then, and a put was deleted
-                           then. */
-    bool retracted;     /* With that, as in cfs_cell. */
+    bool binary_counter; /* As in HBase: a counter is 8 bytes, unless it is a line of text. */
 
     /* Results, set on success. */
     int64_t written_at; /* The new version's timestamp. */

@@ -7,6 +7,8 @@
 
 #include "store/cellfs.h"
 
+enum { CACHE_LINE_BYTES = 64 };
+
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))

@@ -21,6 +21,8 @@ typedef struct {
     const cfs_query *query;
     query_plan *plan;
     bool is_covered;
+    bool is_exact; /* Every candidate is known to pass the predicates. */
+    bool is_sorted;
     uint64_t visits_left, fetches_left;
     cfs_buffer candidates;
     match_scratch scratch;
@@ -130,6 +132,7 @@ static bool may_pass(lookup *self, const cfs_cell *cells)
         size_t at = index_find_column(self->index, test->column.family, test->column.qualifier);
         cfs_error ignored;
         bool passes = at == self->index->column_count;
+        is_sure &= !passes;
         if (!passes && cells[at].row.ptr &&
             column_test_run(test, &cells[at], &self->scratch, &passes, &ignored) != CFS_OK) {
             is_sure = false;
@@ -139,6 +142,7 @@ static bool may_pass(lookup *self, const cfs_cell *cells)
             return false;
     }
     self->is_covered &= is_sure;
+    self->is_exact &= is_sure;
     return true;
 }
 
@@ -152,13 +156,18 @@ static bool visit(lookup *self, const cfs_cell *entry)
                      BUFFER_COUNT(&self->plan->ranges, cfs_range), row))
         return --self->visits_left > 0;
     if (!index_unpack_cells(value, self->index, row, cells))
-        self->is_covered = false;
+        self->is_covered = self->is_exact = false;
     else if (!may_pass(self, cells))
         return --self->visits_left > 0;
+    size_t count = BUFFER_COUNT(&self->candidates, candidate);
+    self->is_sorted =
+        self->is_sorted &&
+        (count == 0 ||
+         bytes_compare(BUFFER_ITEMS(&self->candidates, candidate)[count - 1].row, row) < 0);
+    count++;
     BUFFER_PUSH(&self->candidates, candidate,
                 {arena_copy(&self->memory, row),
                  self->is_covered ? arena_copy(&self->memory, value) : BYTES("")});
-    size_t count = BUFFER_COUNT(&self->candidates, candidate);
     return --self->visits_left > 0 && (self->is_covered || count <= self->fetches_left) &&
            self->memory.used_bytes + count * self->index->column_count * sizeof(cfs_cell) <
                MAX_KEPT_BYTES;
@@ -213,40 +222,60 @@ static cfs_status gather(lookup *self, cfs_error *err)
                : status;
 }
 
-static int by_column(const void *a, const void *b)
+/* Sets `order` to the index's columns that the query reads, as a row has them, and counts them. */
+static size_t order_answer(const lookup *self, size_t *order)
 {
-    const cfs_cell *left = a, *right = b;
-    return compare_columns(left->family, left->qualifier, right->family, right->qualifier);
+    const cfs_column *columns = self->index->columns;
+    size_t count = 0;
+    for (size_t i = 0; i < self->index->column_count; i++) {
+        if (!plan_selects(self->query, &columns[i]))
+            continue;
+        size_t place = count++;
+        for (; place > 0 && order_columns(&columns[order[place - 1]], &columns[i]) > 0; place--)
+            order[place] = order[place - 1];
+        order[place] = i;
+    }
+    return count;
 }
 
 static cfs_status answer(lookup *self, cfs_scan **out, cfs_error *err)
 {
-    size_t count = BUFFER_COUNT(&self->candidates, candidate), width = self->index->column_count;
+    size_t order[INDEX_MAX_COLUMNS];
+    size_t count = BUFFER_COUNT(&self->candidates, candidate), width = order_answer(self, order);
+    cfs_bytes families[INDEX_MAX_COLUMNS]; /* The index's own names lack the final zero. */
+    for (size_t j = 0; j < width; j++)
+        families[j] = view_family_name(
+            view_find_family(self->pinned->table, self->index->columns[order[j]].family));
     cfs_buffer all = {0};
+    buffer_room(&all, count * width * sizeof(cfs_cell));
     for (size_t i = 0; i < count; i++) {
         const candidate *next =
             &BUFFER_ITEMS(&self->candidates, candidate)[self->query->reverse ? count - 1 - i : i];
         cfs_cell cells[INDEX_MAX_COLUMNS];
         index_unpack_cells(next->cells, self->index, next->row, cells);
-        qsort(cells, width, sizeof *cells, by_column);
         size_t start = all.len;
         for (size_t j = 0; j < width; j++) {
-            cells[j].family =
-                view_family_name(view_find_family(self->pinned->table, cells[j].family));
-            cells[j].starts_row = all.len == start;
-            if (cells[j].row.ptr)
-                BUFFER_PUSH(&all, cfs_cell, cells[j]);
+            cfs_cell *cell = &cells[order[j]];
+            cell->family = families[j];
+            cell->starts_row = all.len == start;
+            if (cell->row.ptr)
+                BUFFER_PUSH(&all, cfs_cell, *cell);
         }
     }
+    cfs_query rest = *self->query;
+    rest.column_count = 0;
     arena memory = self->memory;
     self->memory = (arena){0};
-    return array_scan_open(self->query, &all, &memory, out, err);
+    return array_scan_open(&rest, &all, &memory, out, err);
 }
 
 static void narrow_plan(lookup *self)
 {
     query_plan *plan = self->plan;
     plan->ranges.len = 0;
+    if (self->is_exact && BUFFER_COUNT(&plan->tests, column_test) == self->query->predicate_count &&
+        !(self->query->rows_only && self->query->keys_only))
+        plan->tests.len = 0;
     for (size_t i = 0; i < BUFFER_COUNT(&self->candidates, candidate); i++) {
         cfs_bytes after =
             range_key_after(&plan->memory, BUFFER_ITEMS(&self->candidates, candidate)[i].row);
@@ -258,10 +287,16 @@ cfs_status index_look_up(const snapshot *pinned, const index_definition *index,
                          const cfs_query *query, query_plan *plan, cfs_scan **answers,
                          cfs_error *err)
 {
-    lookup self = {pinned, index, query, plan, .is_covered = may_be_covered(index, query)};
+    lookup self = {pinned,
+                   index,
+                   query,
+                   plan,
+                   .is_covered = may_be_covered(index, query),
+                   .is_exact = true,
+                   .is_sorted = true};
     set_budget(&self);
     cfs_status status = gather(&self, err);
-    if (status == CFS_OK && self.candidates.len)
+    if (status == CFS_OK && !self.is_sorted)
         qsort(self.candidates.ptr, BUFFER_COUNT(&self.candidates, candidate), sizeof(candidate),
               order_bytes);
     if (status == CFS_OK && self.is_covered)

@@ -33,6 +33,7 @@ static cfs_status probe_open(probe *self, commit *write, cfs_column column, bool
                               .with_deleted = with_deleted};
     self->found = false;
     TRY(rows_open(&self->source, &write->pinned, &self->query, err));
+    self->source.context.wants_newest = !with_deleted;
     TRY(rows_next_row(&self->source, err));
     cfs_status status = rows_next_cell(&self->source, &self->cell, err);
     self->found = status == CFS_OK;

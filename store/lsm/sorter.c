@@ -4,7 +4,7 @@
 
 #include "store/base/arena.h"
 
-enum { FRAME_BYTES = 64 << 10, MIN_RADIX_ENTRIES = 128, MAX_RADIX_DEPTH = 8 };
+enum { FRAME_BYTES = 64 << 10, MIN_RADIX_ENTRIES = 128, MAX_RADIX_DEPTH = 8, PREFETCHED_LINES = 4 };
 
 /* The same in memory and in the file, where each is padded to 8 bytes. */
 typedef struct {
@@ -73,6 +73,12 @@ void sorter_free(sorter *self)
 static size_t size_of(const packed_item *item)
 {
     return (sizeof *item + item->row_len + item->column_len + item->payload_len + 7) & ~(size_t)7;
+}
+
+static void prefetch_item(const packed_item *item)
+{
+    for (size_t line = 0; line < PREFETCHED_LINES; line++)
+        __builtin_prefetch((const char *)item + line * CACHE_LINE_BYTES);
 }
 
 static sort_item unpack(const packed_item *item)
@@ -190,7 +196,7 @@ static cfs_status spill_run(sorter *self, cfs_error *err)
     size_t count = BUFFER_COUNT(&self->entries, sort_entry),
            first_frame = BUFFER_COUNT(&self->frames, frame_place);
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(entries[MIN(i + 8, count - 1)].item);
+        prefetch_item(entries[MIN(i + 8, count - 1)].item);
         buffer_add(&self->raw, bytes_at(entries[i].item, size_of(entries[i].item)));
         if (self->raw.len >= FRAME_BYTES || i + 1 == count)
             TRY(write_frame(self, err));
@@ -250,7 +256,7 @@ static cfs_status advance(sorter *self, run *source, cfs_error *err)
         const sort_entry *entries = BUFFER_ITEMS(&self->entries, sort_entry);
         size_t count = BUFFER_COUNT(&self->entries, sort_entry);
         if (source->at < count) {
-            __builtin_prefetch(entries[MIN(source->at + 4, count - 1)].item);
+            prefetch_item(entries[MIN(source->at + 4, count - 1)].item);
             source->current = entries[source->at++].item;
         }
         return CFS_OK;

@@ -5,7 +5,7 @@
 #include "store/lsm/block_builder.h"
 #include "store/lsm/bloom.h"
 
-enum { PAGE_BYTES = 2048, MIN_PAGES_PER_BLOCK = 4, WRITE_BYTES = 512 << 10, CACHE_LINE_BYTES = 64 };
+enum { PAGE_BYTES = 2048, MIN_PAGES_PER_BLOCK = 4, WRITE_BYTES = 512 << 10 };
 
 typedef struct {
     uint64_t offset, size;

@@ -9,7 +9,7 @@
 #include "store/model/filter.h"
 #include "store/model/range.h"
 
-enum { MAX_LANES = 16, CACHE_LINE_BYTES = 64 };
+enum { MAX_LANES = 16 };
 
 /* A thread's work: the part that it is in, and what it has gathered. */
 typedef struct {

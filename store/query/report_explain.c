@@ -5,13 +5,13 @@
 #include "store/query/path_name.h"
 #include "store/query/report_type.h"
 
-static void add_range(cfs_range rows, cfs_buffer *out)
+static void add_range(cfs_range rows, bool has_index, cfs_buffer *out)
 {
     buffer_add_text(out, "range [");
     path_name_escape(out, rows.start, PATH_ROW);
     buffer_add_text(out, ", ");
     path_name_escape(out, rows.stop, PATH_ROW);
-    buffer_add_text(out, rows.start.len || rows.stop.len ? ")\n" : ") full scan\n");
+    buffer_add_text(out, rows.start.len || rows.stop.len || has_index ? ")\n" : ") full scan\n");
 }
 
 static void add_column(const char *label, const cfs_column *column, cfs_buffer *out)
@@ -27,7 +27,7 @@ static void describe(const cfs_query *query, const query_plan *plan, const char 
                      cfs_buffer *out)
 {
     for (size_t i = 0; i < BUFFER_COUNT(&plan->ranges, cfs_range); i++)
-        add_range(BUFFER_ITEMS(&plan->ranges, cfs_range)[i], out);
+        add_range(BUFFER_ITEMS(&plan->ranges, cfs_range)[i], index, out);
     buffer_printf(out, "%sindex %s\n", plan->ranges.len ? "" : "range none\n",
                   index ? index : "none");
     for (size_t i = 0; i < BUFFER_COUNT(&plan->tests, column_test); i++)

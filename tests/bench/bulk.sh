@@ -43,7 +43,7 @@ columns=$(head -n 1 "$work/flights.csv" | cut -d, -f2- | tr , '\n' | LC_ALL=C so
 compare count "cat $table/.count" "sql 'SELECT count(*) FROM flights'"
 compare filter "cat $table/.where/f:dest=AMK/.count" "sql \"SELECT count(*) FROM flights WHERE dest = 'AMK'\""
 compare sum "cat $table/.sum/f:distance" "sql 'SELECT sum(distance) FROM flights'"
-compare export "tail -n +2 $table/.csv" "sql -separator , 'SELECT id, $columns FROM flights'"
+compare export "cat $table/.csv" "echo row,f:${columns//,/,f:}; sql -separator , 'SELECT id, $columns FROM flights'"
 echo "disk cellfs=$(du -sb "$work/store" | cut -f1) sqlite3=$(stat -c %s "$work/flights.db") csv=$(stat -c %s "$work/flights.csv")"
 
 # From here on both tables have types. A script of statements goes to one process.

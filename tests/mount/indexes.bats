@@ -28,7 +28,7 @@ assert_in_paris() {
 
 @test ".where and SQL use an index, and say so" {
     assert_in_paris a c
-    assert_lines "$T/.where/f:city=Paris/.explain" 'range [, ) full scan' 'index by_city' 'test f:city'
+    assert_lines "$T/.where/f:city=Paris/.explain" 'range [, )' 'index by_city' 'test f:city'
     assert_keys '.where/f:city=Paris/.where/f:age>10' c
     assert_keys '.where/f:city>Q' b
     assert_keys .where/f:city=Paris/.reverse c a

@@ -3,8 +3,10 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include "store/base/delay.h"
@@ -72,6 +74,34 @@ static cfs_status prepare_directory(const char *store, const char *directory, cf
     return CFS_OK;
 }
 
+/* Tells systemd, if it started us as a service of Type=notify, that the mount answers. */
+static void announce_readiness(void)
+{
+    const char *path = getenv("NOTIFY_SOCKET");
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    if (!path || !path[0] || strlen(path) > sizeof address.sun_path)
+        return;
+    bytes_copy(address.sun_path, bytes_of(path));
+    if (path[0] == '@') /* An abstract address. */
+        address.sun_path[0] = '\0';
+    cfs_bytes ready = BYTES("READY=1");
+    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || sendto(fd, ready.ptr, ready.len, MSG_NOSIGNAL, (const struct sockaddr *)&address,
+                         (socklen_t)(offsetof(struct sockaddr_un, sun_path) + strlen(path))) < 0)
+        complain(0, "cannot tell systemd that the mount is ready: %m");
+    if (fd >= 0)
+        close(fd);
+}
+
+static int stay_until_unmounted(client *self, const cfs_buffer *arguments)
+{
+    int exit_status = client_start(self, arguments);
+    if (exit_status != 0)
+        return exit_status;
+    announce_readiness();
+    return client_finish(self, client_wait(self, -1));
+}
+
 static int run_mount(cfs_buffer *arguments)
 {
     bool foreground = arguments_get(arguments, "foreground");
@@ -90,7 +120,8 @@ static int run_mount(cfs_buffer *arguments)
 
     int exit_status = client_connect(&self);
     if (exit_status == 0)
-        exit_status = client_run(&self, arguments);
+        exit_status =
+            foreground ? stay_until_unmounted(&self, arguments) : client_run(&self, arguments);
     if (exit_status != 0 || foreground)
         return exit_status;
     if (self.options.memory_bytes && !self.started_daemon)
@@ -122,7 +153,9 @@ static cfs_status keep_mounted(job *work, const fs_options *options, cfs_error *
     filesystem *fs;
     TRY(locations_make(options->directory, err));
     TRY(mount_with_reason(work, options, &fs, err));
-    if (!arguments_get(&work->arguments, "foreground"))
+    if (arguments_get(&work->arguments, "foreground"))
+        channel_send(work->socket, MESSAGE_HELLO, BYTES(CFS_VERSION));
+    else
         job_answer(work, EXIT_SUCCESS);
 
     daemon_state *daemon = work->daemon;

@@ -3,6 +3,7 @@
 # make test    installs what is missing, and runs every test and `make lint`
 # make lint    checks the formatting, and runs the analysers
 # make format  rewrites the C sources as lint wants them
+# make install, uninstall, deb   see docs/install.md
 # make fuzz, soak   see docs/architecture.md
 # make bench-engine, bench-mount, bench-bulk, bench-scale, bench-shell, bench-server   see docs/performance.md
 
@@ -136,5 +137,5 @@ clean:
 	@! mountpoint -q $(BUILD)/demo/mount || fusermount3 -u $(BUILD)/demo/mount
 	rm -rf --one-file-system $(BUILD)
 
-include $(wildcard tests/*/rules.mk)
--include $(shell find $(BUILD)/objects build/lint -name '*.d' 2>/dev/null)
+include tools/package/rules.mk $(wildcard tests/*/rules.mk)
+-include $(shell find $(BUILD)/objects $(BUILD)/package/objects build/lint -name '*.d' 2>/dev/null)

@@ -55,6 +55,8 @@ start_suites() {
 
 # A cluster is slow to start, so there is one, which hbase.bats uses too.
 start_suite "$1/logs/cluster" "$1: cluster" tests/cluster/run.sh "$1/cellfs"
+# It builds a clone of its own, so it runs once.
+start_suite "$1/logs/install" install bats --tap tests/install
 start_suites "$1" tests/unit/*_test.c tests/mount/*.bats tests/clients/!(hbase).bats
 start_suites "$2" tests/unit/*_test.c tests/mount/*.bats tests/clients/!(hbase).bats
 start_suite "$1/logs/kill" "$1: kill" tests/soak/kill.py "$1/cellfs" 8

@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# Shared by the suites. setup_suite.bash gives them CLONE, DEB and PREFIX.
+
+bats_require_minimum_version 1.7.0
+bats_load_library bats-support
+bats_load_library bats-assert
+
+# Unlike `! COMMAND`, this fails the test.
+not() {
+    ! "$@"
+}
+
+# wait_until COMMAND...: the limit only keeps a failing test from hanging.
+wait_until() {
+    local deadline=$((SECONDS + 60))
+    until "$@"; do
+        ((SECONDS < deadline)) || fail "gave up waiting for: $*" || return
+        sleep 0.05
+    done
+}
+
+# Prints the program of docs/library.md.
+example_program() {
+    awk '/^```/ { inside = $0 == "```c"; next } inside' "$CLONE/docs/library.md"
+}
+
+# Prints the commands that the program's own table lists.
+commands() {
+    grep -o '&[a-z]*_command' "$CLONE/tools/command.c" | sed 's/^&//; s/_command$//'
+}
+
+# options_of COMMAND: its long options.
+options_of() {
+    "$PREFIX/bin/cellfs" "$1" --help | sed -n '/^Options:/,$s/^ *\(-., \)\?\(--[a-z-]*\).*/\2/p'
+}

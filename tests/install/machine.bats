@@ -162,6 +162,19 @@ service() {
     assert_mounts
 }
 
+@test "fstab: under an automount, the daemon stays in the automounter's process group" {
+    unpack_package
+    # Not every kernel has autofs, so findmnt only says that it is there.
+    printf '%s\n' '#!/bin/sh' '[ "$2" = autofs ] || exec /bin/findmnt "$@"' >"$ROOT/usr/sbin/findmnt"
+    as root 'chmod +x /usr/sbin/findmnt; mkdir /home/{store,db}'
+    run -1 as root 'mount -t fuse.cellfs -o memory=lots /home/store /home/db'
+    assert_output --partial 'no usable size'
+    as root 'mount -t fuse.cellfs /home/store /home/db
+        test "$(ps -o pgid= "$(cellfs status /home/db --json | jq .pid)")" = "$(ps -o pgid= $$)"
+        umount /home/db; test ! -e /home/store/socket'
+    assert_mounts
+}
+
 @test "fstab: umount clears a mount whose daemon died" {
     unpack_package
     as root 'mkdir /home/{store,db}; mount -t fuse.cellfs /home/store /home/db'

@@ -63,5 +63,29 @@ if [[ $store != *://* ]]; then
     fi
 fi
 
-$fake || "${as_owner[@]}" '@PREFIX@/bin/cellfs' mount --options="$options" -- "$store" "$directory" ||
-    exit $(($? == 2 ? 1 : 32))
+has_mount() {
+    findmnt --types "$1" --mountpoint "$directory" >/dev/null
+}
+
+# Until an automount is done, only the automounter's process group may look at the directory. A
+# daemon in the background leaves that group, and would wait for its own mount.
+mount_from_this_group() {
+    local messages daemon
+    messages=$(mktemp)
+    (cd / && exec "$@" --foreground -- "$store" "$directory") </dev/null &>"$messages" &
+    daemon=$!
+    while kill -0 "$daemon" 2>/dev/null && ! has_mount fuse.cellfs; do
+        sleep 0.05
+    done
+    cat "$messages" >&2
+    rm "$messages"
+    has_mount fuse.cellfs || wait "$daemon"
+}
+
+! $fake || exit 0
+command=("${as_owner[@]}" '@PREFIX@/bin/cellfs' mount --options="$options")
+if has_mount autofs; then
+    mount_from_this_group "${command[@]}"
+else
+    "${command[@]}" -- "$store" "$directory"
+fi || exit $(($? == 2 ? 1 : 32))

@@ -80,7 +80,7 @@ bool channel_send(int socket, message_type type, cfs_bytes payload)
         cfs_bytes part = bytes_first(payload, MAX_PAYLOAD_BYTES);
         uint8_t header[HEADER_BYTES] = {(uint8_t)type};
         store_u32(header + 1, (uint32_t)part.len);
-        if (!stream_send(socket, bytes_at(header, sizeof header)) || !stream_send(socket, part))
+        if (!stream_send_both(socket, bytes_at(header, sizeof header), part))
             return false;
         payload = bytes_from(payload, part.len);
     } while (payload.len);

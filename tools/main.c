@@ -1,5 +1,7 @@
 /* The command line: finds the command, parses its arguments, prints the help. */
 #include <getopt.h>
+#include <malloc.h>
+#include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -141,8 +143,18 @@ static int run(int count, char **words)
     return exit_status;
 }
 
+/* These hold for the whole process, so libcellfs leaves them to its user. */
+static void tune_libraries(void)
+{
+    enum { REUSED_BYTES = 16 << 20 }; /* Above what a client's usual request takes. */
+    mallopt(M_MMAP_THRESHOLD, REUSED_BYTES / 2);
+    mallopt(M_TRIM_THRESHOLD, REUSED_BYTES);
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* Counting takes a lock for each allocation. */
+}
+
 int main(int count, char **words)
 {
+    tune_libraries();
     int exit_status = run(count, words);
     if (fflush(stdout) != 0 && exit_status == EXIT_SUCCESS)
         return complain(EXIT_FAILURE, "cannot write the output: %m");

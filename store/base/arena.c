@@ -7,19 +7,20 @@
 
 #include "store/base/bytes.h"
 
-enum { FIRST_CHUNK_BYTES = 1024, HUGE_PAGE_BYTES = 2 << 20 };
+enum { FIRST_CHUNK_BYTES = 1024, HUGE_PAGE_BYTES = 2 << 20, LARGE_ARENA_BYTES = 8 << 20 };
 
 struct arena_chunk {
     struct arena_chunk *next;
     size_t mapped_bytes; /* 0 if it came from malloc. */
 };
 
-/* Large chunks are mapped, so that they go back to the system when freed, and
- * on huge pages, which spares a large arena most faults and TLB misses. */
+/* A large arena's chunks are mapped, so that they go back to the system when freed, and on huge
+ * pages, which spares most faults and TLB misses. A smaller one, such as a request's, is better off
+ * reusing malloc's. */
 static void *add_chunk(arena *pool, size_t bytes)
 {
     struct arena_chunk *chunk;
-    bool mapped = bytes >= HUGE_PAGE_BYTES;
+    bool mapped = bytes >= HUGE_PAGE_BYTES && pool->used_bytes >= LARGE_ARENA_BYTES;
     if (mapped) {
         chunk = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (chunk == MAP_FAILED)

@@ -60,13 +60,18 @@ void stream_free(stream *self)
     cfs_buffer_free(&self->received);
 }
 
-bool stream_send(int socket, cfs_bytes bytes)
+bool stream_send_both(int socket, cfs_bytes first, cfs_bytes second)
 {
-    while (bytes.len) {
-        ssize_t sent = send(socket, bytes.ptr, bytes.len, MSG_NOSIGNAL);
+    while (first.len + second.len) {
+        struct iovec parts[] = {{(void *)first.ptr, first.len}, {(void *)second.ptr, second.len}};
+        ssize_t sent =
+            sendmsg(socket, &(struct msghdr){.msg_iov = parts, .msg_iovlen = COUNT_OF(parts)},
+                    MSG_NOSIGNAL);
         if (sent < 0 && errno != EINTR)
             return false;
-        bytes = bytes_from(bytes, (size_t)MAX(sent, 0));
+        size_t done = (size_t)MAX(sent, 0), of_first = MIN(done, first.len);
+        first = bytes_from(first, of_first);
+        second = bytes_from(second, done - of_first);
     }
     return true;
 }

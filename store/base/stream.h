@@ -26,6 +26,11 @@ static inline bool stream_has_unread(const stream *self)
 }
 
 /* False once the other side has gone. */
-bool stream_send(int socket, cfs_bytes bytes);
+bool stream_send_both(int socket, cfs_bytes first, cfs_bytes second);
+
+static inline bool stream_send(int socket, cfs_bytes bytes)
+{
+    return stream_send_both(socket, bytes, (cfs_bytes){0});
+}
 
 #endif

@@ -98,8 +98,8 @@ cfs_status reader_enter_region(family_reader *self, read_context *context, size_
     for (size_t i = 0; i < self->files.count; i++)
         options.top_sequence += self->files.slices[i]->sorted->facts.age_span;
 
-    /* Only later writes delete, so a put in the latest source with the row outranks all files with
-     * nothing newer. */
+    /* Only later writes delete, so a put in the latest source with the row outranks a file with
+     * nothing newer. Its family markers may still hide what another file has. */
     bool may_outrank = gets_newest_cell(self, context);
     int64_t newest = -1;
     for (size_t i = self->files.count; i-- > 0;) {
@@ -107,7 +107,7 @@ cfs_status reader_enter_region(family_reader *self, read_context *context, size_
         if (may_outrank && records->count == 1)
             TRY(find_newest_put(self, context, records->sources[0], &newest, err));
         may_outrank &= records->count == 0;
-        if (newest < 0 || facts->max_timestamp >= newest)
+        if (newest < 0 || facts->max_timestamp >= newest || facts->row_markers)
             TRY(open_file(self, context, i, options, row_hash, err));
         options.top_sequence -= facts->age_span;
     }

@@ -92,6 +92,10 @@ cfs_status names_check_table(table_name table, cfs_error *err)
 {
     if (is_word(table.name, "_.-") && table.name.ptr[0] != '.' && table.name.ptr[0] != '-')
         return check_for_java(table.name, "table", err);
+    if (table.name.len && memchr(table.name.ptr, '/', table.name.len))
+        return fail(err, CFS_INVALID,
+                    "'%s' cannot name a table; outside a path, write NAME or NAMESPACE:NAME",
+                    SHOWN(table.name));
     return fail(err, CFS_INVALID,
                 "'%s' cannot name a table; use 1 to %d bytes of letters, digits, _ . and -, not "
                 "starting with . or -",

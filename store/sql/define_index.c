@@ -64,6 +64,8 @@ static cfs_status create_index(sql_session *self, parser *words, cfs_verb verb, 
     bool is_lenient = parser_accept(words, "IF NOT EXISTS");
     cfs_bytes name;
     sql_table *table;
+    if (token_is(words->at, "ON") && !token_is(words->at + 1, "ON"))
+        return parser_complain(words, "the index's name", err);
     TRY(parser_name(words, "the index's name", &name, err));
     TRY(parser_expect(words, "ON", err));
     TRY(tables_parse(self, words, &table, err));

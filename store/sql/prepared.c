@@ -65,6 +65,11 @@ static cfs_status learn_missing(sql_session *session, cfs_error *err)
     cfs_status status = function.ptr ? functions_load(session, function, err)
                         : column.ptr ? learn_column(session, column, err)
                                      : CFS_END;
+    if (status == CFS_END && column.ptr && session->has_loose_table)
+        return fail(err, CFS_INVALID,
+                    "%s; a table that SQL did not make has \"FAMILY:QUALIFIER\" for a cell, and "
+                    "row for its key",
+                    SHOWN(bytes_of(message)));
     return status == CFS_END ? take_failure(session, err) : status;
 }
 

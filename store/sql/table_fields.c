@@ -133,7 +133,8 @@ static cfs_status find_bare(sql_table *self, cfs_bytes name, size_t *out, cfs_er
     }
     if (!chosen)
         return fail(err, CFS_NOT_FOUND,
-                    "no such column: %s; in a table that SQL did not make, write \"FAMILY:%s\"",
+                    "no such column: %s; in a table that SQL did not make, write \"FAMILY:%s\", or "
+                    "row for its key",
                     SHOWN(name), SHOWN(name));
     if (alike_count > 1 && exact_count != 1)
         return fail(err, CFS_INVALID,

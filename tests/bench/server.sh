@@ -70,13 +70,13 @@ beside() {
         }' "$work/hbase.txt"
 }
 
-# The rows are those that Load.java left. Our scan also writes them to a file, as CSV.
+# The rows are those that Load.java left. Our scan also writes them to a file, as JSON.
 cluster=hbase://$address
 # Fast increments leave the counter's timestamp in the future, where a plain delete misses it.
 "$build/cellfs" shell "$cluster" -n <<<"deleteall 'load', 'counter', nil, 9999999999999; flush 'load'; create 'copy', 'f'" >/dev/null
 "$build/cellfs" export "$cluster" load >"$work/rows.csv"
 beside count count "$build/cellfs" sql "$cluster" 'SELECT count(*) FROM "load"'
 [[ $(tail -n 1 "$work/printed") == "${sizes[0]}" ]]
-beside scan scan-all "$build/cellfs" export "$cluster" load
+beside scan scan-all "$build/cellfs" export "$cluster" load --format jsonl
 TMPDIR=$work beside import load "$build/cellfs" import "$cluster" copy "$work/rows.csv"
 "$build/cellfs" export "$cluster" copy | cmp - "$work/rows.csv"

@@ -48,6 +48,15 @@ change() {
     mv "$table/$3" "$table/$3-moved"
 }
 
+# A feed that reaches over a load, a retired log and the live one, and a replica of it.
+mkdir mnt/shop/stock
+echo KEEP_CHANGES_FOR=FOREVER >mnt/shop/stock/.schema
+seq 40 | awk 'BEGIN { print "id,code" } { printf "%d,%d%d\n", $1, $1 * 7919017, $1 * 104729 }' |
+    "$cellfs" import mnt shop:stock
+echo sold >mnt/shop/stock/1/f:state
+"$cellfs" import other copied <<<$'id,a\n1,x'
+"$cellfs" replicate other copied mnt --once
+
 for row in $(seq -w 60); do
     printf 'r%s\t%s\t1700000000000\tvalue of %s\n' "$row" plain:a "$row" "$row" fast:b "$row" "$row" small: "$row"
 done >$table/.put
@@ -56,6 +65,7 @@ echo flush >$table/.ctl
 change in-files r10 r11
 echo 'snapshot before; split r30' >$table/.ctl
 change in-the-log r40 r41
+rm mnt/shop/stock/2/f:code
 "$cellfs" sql mnt "UPSERT INTO shop.items VALUES ('pot', 3, 40, 'green clay')"
 sync "$table/.schema"
 

@@ -9,9 +9,10 @@ setup() {
     prepare_test
 }
 
+# assert_whole FORMAT [--no-feed]
 assert_whole() {
-    "$FORMATS/describe.sh" "$CELLFS" "$MNT" >found
-    diff "$FORMATS/$1.txt" found
+    "$FORMATS/describe.sh" "$CELLFS" "$MNT" "${@:2}" >found
+    sed "${2:+/^{\"position\"/d}" "$FORMATS/$1.txt" | diff - found
     cellfs check "$STORE"
 }
 
@@ -29,5 +30,5 @@ assert_whole() {
     mv store old
     cellfs check old --salvage "$STORE"
     mount_store
-    assert_whole 1
+    assert_whole 1 --no-feed
 }

@@ -220,5 +220,7 @@ sys.exit(child.wait())' "$CELLFS" import "$STORE" u
     run -2 import_text 'id,a\n1,x\n' --format xml
     run -1 cellfs import other t absent.csv
     assert_output --partial absent.csv
+    run -1 cellfs import "$STORE" default/t <<<$'id,a\n1,x'
+    assert_output --partial NAMESPACE:NAME
     assert_absent other
 }

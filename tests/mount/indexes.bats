@@ -39,6 +39,8 @@ assert_in_paris() {
     assert_contains "$(query "EXPLAIN SELECT $rest")" 'USING INDEX by_city'
     assert_contains "$(query "EXPLAIN SELECT /*+ NO_INDEX */ $rest")" 'FULL SCAN'
 
+    run -1 query 'CREATE INDEX ON t ("f:age")'
+    assert_output --partial "expected the index's name"
     query 'DROP INDEX by_city ON t'
     assert_contains "$(<"$T/.where/f:city=Paris/.explain")" 'index none'
     assert_keys .where/f:city=Paris a c

@@ -97,7 +97,7 @@ def steps_of(block: Block) -> Iterator[Step]:
         kind, argument = mark.groups()
         if kind == "file":
             yield Step(block.line, f"printf '%s\\n' {shlex.quote(text)} >{argument}")
-        elif kind == "run by" and not (ROOT / argument).is_file():
+        elif kind == "run by" and not (ROOT / argument).exists():
             raise Fault(block.line - 1, f"there is no suite {argument}")
     elif block.language == "console":
         yield from console_steps(block)

@@ -83,6 +83,7 @@ END
 @test "a bare name that two families have is refused" {
     given_orders
     assert_refusals <<<$'SELECT city FROM t\n city'
+    assert_refusals <<<$'SELECT id FROM t\n no such column: id…row for its key'
 }
 
 @test "a condition on an undeclared column finds the rows that .where does, with an index too" {

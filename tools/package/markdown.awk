@@ -24,6 +24,7 @@ $0 == heading {
     next
 }
 in_code { print literal($0); next }
+/^<!-- .* -->$/ { next }
 /^$/ { after_gap = 1; table_rows = 0; next }
 /^#+ / { sub(/^#+ /, ""); print ".SH " toupper(literal($0)); after_gap = 0; next }
 

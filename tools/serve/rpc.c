@@ -18,7 +18,6 @@
 #define CODEC_PREFIX HBASE_PACKAGE "codec.KeyValueCodec"
 
 enum { MAX_HELPERS = 31, MAX_GREETING_BYTES = 1 << 20, LENGTH_BYTES = 4 };
-enum { MAX_COPIED_BYTES = 256 << 10 }; /* More cells than that are sent from where they are. */
 
 typedef struct {
     rpc_server *server;
@@ -110,15 +109,11 @@ static void send_frame(connection *peer, cfs_buffer *frame, Wire__ReplyHeader *h
     header->block = NULL;
     if (reply)
         add_delimited(frame, reply);
-    cfs_bytes apart = cells.len > MAX_COPIED_BYTES ? cells : (cfs_bytes){0};
-    if (!apart.len)
-        buffer_add(frame, cells);
-    bool is_sound = !frame->failed && frame->len + apart.len <= INT32_MAX;
+    bool is_sound = !frame->failed && frame->len + cells.len <= INT32_MAX;
     if (is_sound)
-        store_big_u32(frame->ptr, (uint32_t)(frame->len + apart.len - LENGTH_BYTES));
+        store_big_u32(frame->ptr, (uint32_t)(frame->len + cells.len - LENGTH_BYTES));
     pthread_mutex_lock(&peer->sending);
-    if (!is_sound || !stream_send(peer->requests.socket, buffer_bytes(frame)) ||
-        !stream_send(peer->requests.socket, apart))
+    if (!is_sound || !stream_send_both(peer->requests.socket, buffer_bytes(frame), cells))
         shutdown(peer->requests.socket, SHUT_RDWR);
     pthread_mutex_unlock(&peer->sending);
     buffer_recycle(frame);

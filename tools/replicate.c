@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "store/model/names.h"
@@ -47,10 +48,9 @@ static int close_side(side *self)
     return has_gone ? EXIT_SUCCESS : exit_status;
 }
 
-static void tell_copied(void *table, uint64_t cells)
+static void tell(const char *news)
 {
-    printf("copied %" PRIu64 " %s of %s\n", cells, cells == 1 ? "version" : "versions",
-           (const char *)table);
+    puts(news);
     fflush(stdout);
 }
 
@@ -62,19 +62,27 @@ static int tell_failure(const cfs_error *err)
                : complain(EXIT_FAILURE, "%s", err->message);
 }
 
-/* A cluster is opened last, since starting a daemon forks. */
+/* The table is looked for before DEST is made for nothing. A cluster is not open while DEST's
+ * daemon starts, since that forks. */
+static int open_sides(side *sides, const char *table)
+{
+    cfs_error err;
+    cfs_schema *schema = NULL;
+    int exit_status = open_side(&sides[SOURCE]);
+    if (!exit_status && cfs_describe(sides[SOURCE].store, table, &schema, &err) != CFS_OK)
+        exit_status = tell_failure(&err);
+    free(schema);
+    if (!exit_status && is_cluster(&sides[SOURCE]))
+        exit_status = close_side(&sides[SOURCE]);
+    if (!exit_status)
+        exit_status = open_side(&sides[TARGET]);
+    return exit_status || sides[SOURCE].store ? exit_status : open_side(&sides[SOURCE]);
+}
+
 static int attempt(side *sides, replica_options *options, uint64_t *changes)
 {
     cfs_error err;
-    size_t first = is_cluster(&sides[SOURCE]) ? TARGET : SOURCE;
-    int exit_status = open_side(&sides[first]);
-    cfs_schema *schema = NULL;
-    if (!exit_status && first == SOURCE &&
-        cfs_describe(sides[SOURCE].store, options->table, &schema, &err) != CFS_OK)
-        exit_status = tell_failure(&err); /* Before DEST is made for nothing. */
-    free(schema);
-    if (!exit_status)
-        exit_status = open_side(&sides[!first]);
+    int exit_status = open_sides(sides, options->table);
     options->source = sides[SOURCE].store;
     options->target = sides[TARGET].store;
     if (!exit_status && replica_run(options, changes, &err) != CFS_OK)
@@ -86,13 +94,28 @@ static int attempt(side *sides, replica_options *options, uint64_t *changes)
     return exit_status;
 }
 
+/* HOST:PORT, as `serve` and HBase print it, would else become a new store of that name. */
+static bool is_address(const char *text)
+{
+    const char *port = strrchr(text, ':');
+    return port && port[1] && !port[1 + strspn(port + 1, "0123456789")] && !strchr(text, '/') &&
+           access(text, F_OK) != 0;
+}
+
+static cfs_status resolve_side(const char *text, side *out, cfs_error *err)
+{
+    if (is_address(text))
+        return fail(err, CFS_INVALID,
+                    "for a cluster write " CFS_CLUSTER_PREFIX "%s, and for a directory ./%s", text,
+                    text);
+    return locations_resolve_store(text, &out->daemon.store, err);
+}
+
 static cfs_status resolve(const cfs_buffer *arguments, side *sides, cfs_error *err)
 {
     const char *source = sides[SOURCE].daemon.store.text, *target = sides[TARGET].daemon.store.text;
-    TRY(locations_resolve_store(arguments_get(arguments, "STORE"), &sides[SOURCE].daemon.store,
-                                err));
-    TRY(locations_resolve_store(arguments_get(arguments, "DEST"), &sides[TARGET].daemon.store,
-                                err));
+    TRY(resolve_side(arguments_get(arguments, "STORE"), &sides[SOURCE], err));
+    TRY(resolve_side(arguments_get(arguments, "DEST"), &sides[TARGET], err));
     if (is_cluster(&sides[SOURCE]) &&
         (is_cluster(&sides[TARGET]) || !arguments_get(arguments, "once")))
         return fail(
@@ -111,15 +134,13 @@ static int run_replicate(cfs_buffer *arguments)
 {
     side sides[SIDES] = {[SOURCE].daemon.start = START_IN_BACKGROUND,
                          [TARGET].daemon = {.options.create = true, .start = START_IN_BACKGROUND}};
-    const char *table = arguments_get(arguments, "TABLE");
     replica_options options = {NULL,
                                NULL,
-                               table,
+                               arguments_get(arguments, "TABLE"),
                                sides[SOURCE].daemon.store.text,
                                sides[TARGET].daemon.store.text,
                                arguments_get(arguments, "once"),
-                               tell_copied,
-                               (void *)table};
+                               tell};
     cfs_error err;
     if (resolve(arguments, sides, &err) != CFS_OK)
         return complain(EXIT_FAILURE, "%s", err.message);
@@ -138,6 +159,7 @@ const command replicate_command = {
     {"STORE", "TABLE", "DEST"},
     (const command_option[]){
         {"once", 0, NULL, "stop when it has caught up; this also copies from a cluster"}, {0}},
+    "DEST is a directory or hbase://HOST:PORT. TABLE is NAME or NAMESPACE:NAME.\n"
     "The table is made in DEST, or must be empty there. Run again, it goes on where it stopped.\n",
     .run = run_replicate,
 };

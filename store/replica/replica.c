@@ -12,7 +12,8 @@
 #include "store/replica/target.h"
 
 /* A commit of the source stays whole, unless it is huge. */
-enum { BATCH_BYTES = 4 << 20, MAX_BATCH_BYTES = CFS_MAX_COMMIT / 2, SCHEMA_CHECK_US = 1000000 };
+enum { BATCH_BYTES = 4 << 20, MAX_BATCH_BYTES = CFS_MAX_COMMIT / 2 };
+enum { SCHEMA_CHECK_US = 1000000, BATCH_US = 1000000 };
 
 typedef struct {
     const replica_options *options;
@@ -20,25 +21,45 @@ typedef struct {
     target *target;
     progress reached; /* With all that the target was given. */
     bool has_news;
-    int64_t last_timestamp;
+    int64_t last_timestamp, commit_by_us;
+    uint64_t given_cells;
 
     cfs_schema *schema; /* The source's, when the target was last given its families. */
     bool replicates[CFS_MAX_FAMILIES];
     int64_t schema_check_us;
-    cfs_buffer gone; /* The names of families that it lacked for a cell, each ending in 0. */
+    cfs_buffer left_out; /* The families that do not, as the user was told. */
+    cfs_buffer gone;     /* The names of families that it lacked for a cell, each ending in 0. */
 } replica;
+
+static cfs_status choose_families(replica *self, cfs_error *err)
+{
+    const cfs_schema *schema = self->schema;
+    TRY(schema_check_scopes(self->options, schema, err));
+    cfs_buffer names = {0};
+    for (size_t i = 0; i < schema->family_count; i++) {
+        self->replicates[i] = schema_replicates(schema, &schema->families[i]);
+        if (!self->replicates[i])
+            buffer_printf(&names, " %s", schema->families[i].name);
+    }
+    if (names.len && !bytes_equal(buffer_bytes(&names), buffer_bytes(&self->left_out)))
+        replica_tell(self->options, "left out for lack of REPLICATION_SCOPE=1:%s",
+                     buffer_text(&names));
+    cfs_buffer_free(&self->left_out);
+    self->left_out = names;
+    return buffer_status(&names, err);
+}
 
 static cfs_status follow_schema(replica *self, bool is_forced, cfs_error *err)
 {
     cfs_schema *schema;
     TRY(cfs_describe(self->options->source, self->options->table, &schema, err));
     bool is_same = !is_forced && schema_has_same_families(schema, self->schema);
-    if (!is_same || !bytes_equal(schema->properties, self->schema->properties))
-        for (size_t i = 0; i < schema->family_count; i++)
-            self->replicates[i] = schema_replicates(schema, &schema->families[i]);
+    bool has_same_scopes = is_same && bytes_equal(schema->properties, self->schema->properties);
     free(self->schema);
     self->schema = schema;
     self->schema_check_us = delay_clock_us() + SCHEMA_CHECK_US;
+    if (!has_same_scopes)
+        TRY(choose_families(self, err));
     return is_same ? CFS_OK : schema_add_families(self->options, schema, err);
 }
 
@@ -81,18 +102,19 @@ static cfs_status add(replica *self, const cfs_cell *cell, cfs_error *err)
     }
     if (!self->replicates[family - self->schema->families])
         return CFS_OK;
+    self->given_cells++;
     cfs_status status;
     while ((status = self->target->calls->add(self->target, cell, err)) == CFS_END)
         TRY(commit(self, err));
     return status;
 }
 
-static cfs_status copy_cells(replica *self, cfs_scan *scan, uint64_t *count, cfs_error *err)
+static cfs_status copy_cells(replica *self, cfs_scan *scan, cfs_error *err)
 {
     progress *at = &self->reached;
     bool rows_can_change = at->position == 0;
     uint64_t to_skip = at->cell;
-    for (cfs_cell cell;; ++*count) {
+    for (cfs_cell cell;;) {
         TRY(cfs_scan_next(scan, &cell, err));
         if (cell.starts_row) {
             to_skip = bytes_equal(cell.row, buffer_bytes(&at->row)) ? to_skip : 0;
@@ -138,6 +160,14 @@ static cfs_status drop_snapshot(replica *self, cfs_error *err)
     return status == CFS_NOT_FOUND ? CFS_OK : status;
 }
 
+static cfs_status take_snapshot(replica *self, cfs_error *err)
+{
+    TRY(drop_snapshot(self, err));
+    return cfs_admin(self->options->source,
+                     &(cfs_command){CFS_SNAPSHOT, self->options->table, .argument = self->name},
+                     err);
+}
+
 /* A source with no feed is read as it is, and only once. */
 static cfs_status begin(replica *self, cfs_error *err)
 {
@@ -148,9 +178,7 @@ static cfs_status begin(replica *self, cfs_error *err)
     if (status == CFS_REFUSED && options->once)
         return commit(self, err);
     TRY(status);
-    TRY(drop_snapshot(self, err));
-    TRY(cfs_admin(options->source,
-                  &(cfs_command){CFS_SNAPSHOT, options->table, .argument = self->name}, err));
+    TRY(take_snapshot(self, err));
     TRY(find_position(self, names_of_snapshot(self->name).text, &self->reached.position, err));
     return commit(self, err);
 }
@@ -191,14 +219,13 @@ static cfs_status copy(replica *self, cfs_error *err)
                        .ranges = &(cfs_range){.start = buffer_bytes(&start)},
                        .range_count = 1,
                        .max_versions = CFS_UNLIMITED,
-                       .with_deleted = true,
+                       .with_deleted = !names_is_cluster(options->target_name),
                        .unobserved = true};
     cfs_scan *scan = NULL;
-    uint64_t count = 0;
     cfs_status status =
         start.failed ? fail_no_memory(err) : cfs_scan_open(options->source, &query, &scan, err);
     if (status == CFS_OK)
-        status = copy_cells(self, scan, &count, err);
+        status = copy_cells(self, scan, err);
     cfs_scan_close(scan);
     cfs_buffer_free(&start);
     TRY(ok_at_end(status));
@@ -206,7 +233,8 @@ static cfs_status copy(replica *self, cfs_error *err)
     self->reached.row.len = self->reached.cell = 0;
     TRY(commit(self, err));
     TRY(cfs_sync(options->target, err));
-    options->on_copied(options->context, count);
+    replica_tell(options, "copied %" PRIu64 " %s of %s", self->given_cells,
+                 self->given_cells == 1 ? "version" : "versions", options->table);
     return CFS_OK;
 }
 
@@ -250,15 +278,23 @@ static cfs_status apply_event(replica *self, const cfs_cell *cell, cfs_error *er
     return commit(self, err);
 }
 
+/* A steady writer may never let the feed run dry, so a batch also ends by its age. */
+static bool is_overdue(const replica *self, const cfs_cell *next)
+{
+    return self->has_news && next->change.starts_commit && delay_clock_us() > self->commit_by_us;
+}
+
 static cfs_status apply_change(replica *self, const cfs_cell *cell, cfs_error *err)
 {
     if (cell->change.event >= CFS_TRUNCATED)
         return apply_event(self, cell, err);
-    if (ends_batch(self, cell, cell->change.starts_commit))
+    if (ends_batch(self, cell, cell->change.starts_commit) || is_overdue(self, cell))
         TRY(commit(self, err));
     if (cell->change.event == CFS_CELL_CHANGED)
         TRY(add(self, cell, err));
     self->reached.position = cell->change.position;
+    if (!self->has_news)
+        self->commit_by_us = delay_clock_us() + BATCH_US;
     self->has_news = true;
     return CFS_OK;
 }
@@ -284,12 +320,17 @@ static cfs_status advise(const replica *self, cfs_status status, cfs_error *err)
 static cfs_status apply_changes(replica *self, cfs_scan *feed, uint64_t *changes, cfs_error *err)
 {
     TRY(follow_schema(self, true, err));
+    bool has_caught_up = false;
     for (cfs_cell cell;;) {
         cfs_status status = advise(self, cfs_scan_next(feed, &cell, err), err);
         TRY(ok_at_end(status));
-        if (self->options->once &&
-            (status == CFS_END || cell.change.position > cfs_scan_ticket(feed)))
-            return commit(self, err);
+        if (!has_caught_up && (status == CFS_END || cell.change.position > cfs_scan_ticket(feed))) {
+            TRY(commit(self, err));
+            if (self->options->once)
+                return CFS_OK;
+            has_caught_up = true;
+            replica_tell(self->options, "caught up; following %s", self->options->table);
+        }
         *changes += status == CFS_OK;
         TRY(status == CFS_OK ? apply_change(self, &cell, err) : wait_for_changes(self, err));
     }
@@ -307,17 +348,50 @@ static cfs_status follow(replica *self, uint64_t *changes, cfs_error *err)
     return status == CFS_OK ? cfs_sync(self->options->target, err) : status;
 }
 
+/* The "cluster" may be the source's own `serve`. Then it has the source's snapshots. */
+static cfs_status check_apart(replica *self, cfs_error *err)
+{
+    const replica_options *options = self->options;
+    TRY(take_snapshot(self, err));
+    cfs_schema *schema;
+    cfs_error ignored;
+    bool is_shared = cfs_describe(options->target, names_of_snapshot(self->name).text, &schema,
+                                  &ignored) == CFS_OK;
+    free(schema);
+    TRY(drop_snapshot(self, err));
+    return is_shared ? fail(err, CFS_INVALID, "%s serves the store itself; name the cluster",
+                            options->target_name)
+                     : CFS_OK;
+}
+
+static cfs_status resume(replica *self, cfs_error *err)
+{
+    const replica_options *options = self->options;
+    cfs_status status = self->target->calls->resume(self->target, &self->reached, err);
+    /* A kill during a cluster's truncation leaves it so. */
+    if (status == CFS_REFUSED && err->cause == CFS_DISABLED)
+        return fail(err, status, "table %s in %s is disabled; enable it, and run this again",
+                    options->table, options->target_name);
+    if (names_is_cluster(options->target_name) && (status == CFS_END || status == CFS_NOT_EMPTY)) {
+        cfs_error reason = *err;
+        TRY(check_apart(self, err));
+        *err = reason;
+    }
+    return status;
+}
+
 static cfs_status run(replica *self, uint64_t *changes, cfs_error *err)
 {
     const replica_options *options = self->options;
     TRY(cfs_describe(options->source, options->table, &self->schema, err));
+    TRY(choose_families(self, err));
     if (!options->once)
         TRY(find_position(self, options->table, &(uint64_t){0}, err));
     TRY(names_is_cluster(options->target_name)
             ? target_open_cluster(options, self->name, &self->target, err)
             : target_open_store(options, &self->target, err));
     TRY(schema_make_table(options, self->schema, err));
-    cfs_status status = self->target->calls->resume(self->target, &self->reached, err);
+    cfs_status status = resume(self, err);
     TRY(ok_at_end(status));
     if (status == CFS_OK && self->reached.position == 0 &&
         !(self->reached.is_copying && options->once))
@@ -344,6 +418,7 @@ cfs_status replica_run(const replica_options *options, uint64_t *changes, cfs_er
         self.target->calls->close(self.target);
     cfs_buffer_free(&self.reached.row);
     cfs_buffer_free(&self.gone);
+    cfs_buffer_free(&self.left_out);
     free(self.schema);
     return status;
 }

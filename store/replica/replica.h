@@ -10,8 +10,7 @@ typedef struct {
     const char *table;
     const char *source_name, *target_name; /* Absolute paths, or hbase://HOST:PORT. */
     bool once;                             /* Returns once it has the changes up to its start. */
-    void (*on_copied)(void *context, uint64_t cells);
-    void *context;
+    void (*tell)(const char *news);        /* A line for the user, without its newline. */
 } replica_options;
 
 /* Without `once` it returns only a failure. *changes counts those that were applied. */

@@ -164,13 +164,30 @@ static int scope_of(const cfs_schema *schema, const cfs_family *family)
     return scope ? strcmp(scope, "0") != 0 : -1;
 }
 
+static const cfs_family *find_scope(const cfs_schema *schema, int scope)
+{
+    for (size_t i = 0; i < schema->family_count; i++)
+        if (scope_of(schema, &schema->families[i]) == scope)
+            return &schema->families[i];
+    return NULL;
+}
+
+/* Java sends 0 unasked, so a 0 beside a family that says nothing may or may not be a wish. One
+ * guess would lose cells, and the other leak them. On a cluster, nothing means 0. */
+cfs_status schema_check_scopes(const replica_options *options, const cfs_schema *source,
+                               cfs_error *err)
+{
+    const cfs_family *zero = find_scope(source, 0), *silent = find_scope(source, -1);
+    if (!zero || !silent || find_scope(source, 1) || names_is_cluster(options->source_name))
+        return CFS_OK;
+    return fail(err, CFS_INVALID,
+                "family %s of table %s has REPLICATION_SCOPE=0, which is also Java's default, and "
+                "family %s has none; set REPLICATION_SCOPE=1 on each family to copy, and run this "
+                "again",
+                zero->name, options->table, silent->name);
+}
+
 bool schema_replicates(const cfs_schema *source, const cfs_family *family)
 {
-    bool any_says_one = false, all_say_zero = true;
-    for (size_t i = 0; i < source->family_count; i++) {
-        any_says_one |= scope_of(source, &source->families[i]) == 1;
-        all_say_zero &= scope_of(source, &source->families[i]) == 0;
-    }
-    return any_says_one ? scope_of(source, family) == 1
-                        : all_say_zero || scope_of(source, family) != 0;
+    return scope_of(source, family) == 1 || !find_scope(source, 1);
 }

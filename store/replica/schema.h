@@ -18,7 +18,10 @@ cfs_status schema_match_family(const replica_options *options, const cfs_schema 
 cfs_status schema_add_families(const replica_options *options, const cfs_schema *source,
                                cfs_error *err);
 bool schema_has_same_families(const cfs_schema *one, const cfs_schema *other);
-/* By REPLICATION_SCOPE: if no family has 1, those that say 0 are left out, unless all do. */
+/* Refuses a table whose REPLICATION_SCOPEs can be read in two ways. */
+cfs_status schema_check_scopes(const replica_options *options, const cfs_schema *source,
+                               cfs_error *err);
+/* If any family has REPLICATION_SCOPE=1, only those do. */
 bool schema_replicates(const cfs_schema *source, const cfs_family *family);
 
 #endif

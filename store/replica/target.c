@@ -1,6 +1,8 @@
 #include "store/replica/target.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 
 #include "store/base/text.h"
 
@@ -25,6 +27,16 @@ cfs_status progress_parse(cfs_bytes text, progress *out, cfs_error *err)
     *out = (progress){(uint64_t)numbers[0], numbers[2], (uint64_t)numbers[3], out->row, numbers[1]};
     buffer_set(&out->row, text);
     return buffer_status(&out->row, err);
+}
+
+void replica_tell(const replica_options *options, const char *format, ...)
+{
+    char news[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(news, sizeof news, format, arguments);
+    va_end(arguments);
+    options->tell(news);
 }
 
 cfs_status target_add_op(target *self, const cfs_cell *cell, cfs_error *err)
@@ -53,7 +65,7 @@ cfs_status target_find_any(const target *self, bool raw, cfs_error *err)
 cfs_status target_refuse_rows(const target *self, cfs_error *err)
 {
     return fail(err, CFS_NOT_EMPTY,
-                "table %s in %s has been written to, and not by `replicate` from here; nothing is "
-                "overwritten, so truncate or drop it first",
+                "table %s in %s has been written to, and not by `replicate` with this STORE and "
+                "DEST; nothing is overwritten, so name them as before, or truncate it first",
                 self->options->table, self->options->target_name);
 }

@@ -42,6 +42,9 @@ cfs_status target_open_store(const replica_options *options, target **out, cfs_e
 cfs_status target_open_cluster(const replica_options *options, const char *name, target **out,
                                cfs_error *err);
 
+__attribute__((format(printf, 2, 3))) void replica_tell(const replica_options *options,
+                                                        const char *format, ...);
+
 /* Adds the op that makes that change again. */
 cfs_status target_add_op(target *self, const cfs_cell *cell, cfs_error *err);
 /* CFS_END if a scan, raw or not, finds nothing in the table. */

@@ -12,7 +12,7 @@
 #include "store/base/text.h"
 #include "store/replica/target.h"
 
-enum { MARK_SLOTS = 1 << 18 };
+enum { MARK_SLOTS = 1 << 18, HARMLESS_LEAD_MS = 1000 };
 enum { HAS_PUT = 1, HAS_DELETE = 2, FAMILY_HAS_PUT = 4, FAMILY_HAS_DELETE = 8 };
 
 static const file_name saved_name = {"progress"}, next_name = {"progress.new"};
@@ -22,6 +22,9 @@ typedef struct {
     directory dir;
     progress saved;
     int64_t deleted_until, last_timestamp;
+    bool has_told_of_lead;
+    size_t largest_bytes;
+    cfs_buffer largest;        /* Names the batch's largest cell, in case the cluster refuses it. */
     uint8_t marks[MARK_SLOTS]; /* What the batch has, by the hash of a column or a family. */
 } cluster_target;
 
@@ -94,7 +97,15 @@ static cfs_status commit(target *base, progress *reached, cfs_error *err)
     cluster_target *self = (cluster_target *)base;
     if (self->deleted_until > self->saved.deleted_until)
         TRY(save(self, &self->saved, err));
-    TRY(write_batch_commit(&base->batch, base->options->target, err));
+    cfs_status status = write_batch_commit(&base->batch, base->options->target, err);
+    if (status == CFS_TOO_LARGE)
+        return fail(err, status,
+                    "stopped before %s, whose %zu bytes are too many for a cell on a cluster; "
+                    "delete its large versions, truncate table %s in %s, and start again",
+                    buffer_text(&self->largest), self->largest_bytes, base->options->table,
+                    base->options->target_name);
+    TRY(status);
+    self->largest_bytes = 0;
     memset(self->marks, 0, sizeof self->marks);
     return save(self, reached, err);
 }
@@ -177,6 +188,26 @@ static cfs_status add_deletes(cluster_target *self, const cfs_cell *delete, cfs_
     return ok_at_end(status);
 }
 
+/* In a store each write to a cell is newer than the last, so a busy one runs ahead of the clock. */
+static void note_put(cluster_target *self, const cfs_cell *put)
+{
+    size_t bytes = put->row.len + put->qualifier.len + put->value.len;
+    if (bytes > self->largest_bytes) {
+        self->largest_bytes = bytes;
+        self->largest.len = 0;
+        buffer_printf(&self->largest, "row '%s', column %s:%s", SHOWN(put->row), SHOWN(put->family),
+                      SHOWN(put->qualifier));
+    }
+    if (self->has_told_of_lead || put->timestamp - HARMLESS_LEAD_MS <= env_system.now_ms())
+        return;
+    self->has_told_of_lead = true;
+    replica_tell(self->base.options,
+                 "row '%s', column %s:%s has a timestamp ahead of the clock, and others may; on "
+                 "HBase such a version outlasts later puts and deletes, so let its time pass "
+                 "before you write there",
+                 SHOWN(put->row), SHOWN(put->family), SHOWN(put->qualifier));
+}
+
 static cfs_status add_change(cluster_target *self, const cfs_cell *cell, cfs_error *err)
 {
     target *base = &self->base;
@@ -188,7 +219,9 @@ static cfs_status add_change(cluster_target *self, const cfs_cell *cell, cfs_err
         cell->timestamp <= self->deleted_until ? check_unmasked(self, cell, err) : CFS_OK;
     if (status == CFS_REFUSED && base->batch.bytes) /* All before it is sent first. */
         return CFS_END;
-    return status == CFS_OK ? target_add_op(base, cell, err) : status;
+    TRY(status);
+    note_put(self, cell);
+    return target_add_op(base, cell, err);
 }
 
 /* A cluster keeps no deleted version. But one that is put replaces any at its timestamp, unless
@@ -198,8 +231,7 @@ static cfs_status add(target *base, const cfs_cell *cell, cfs_error *err)
     cluster_target *self = (cluster_target *)base;
     cfs_cell change = *cell;
     if (cell->kind == CFS_PUT && cell->deleted_at) {
-        if (self->saved.is_copying ||
-            (!cell->starts_column && cell->timestamp == self->last_timestamp))
+        if (!cell->starts_column && cell->timestamp == self->last_timestamp)
             return CFS_OK;
         change.kind = CFS_DELETE_VERSION;
     }
@@ -213,6 +245,7 @@ static void close_target(target *base)
     cluster_target *self = (cluster_target *)base;
     write_batch_clear(&base->batch);
     cfs_buffer_free(&self->saved.row);
+    cfs_buffer_free(&self->largest);
     directory_close(&self->dir);
     free(self);
 }

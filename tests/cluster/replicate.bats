@@ -38,6 +38,7 @@ assert_replicated() {
     put gone f:a 1 x
     rm -r "$T/gone"
     run -0 replicate_once
+    assert_output "copied $(live_versions "$STORE" | wc -l) versions of t"
     assert_replicated
 
     start_replicating
@@ -63,6 +64,8 @@ assert_replicated() {
     stop_replicating
     assert_replicated
 
+    run -1 timeout 120 "$CELLFS" replicate "$DEST" absent "$WORK/back" --once
+    assert_absent "$WORK/back"
     run -0 timeout 120 "$CELLFS" replicate "$DEST" t "$WORK/back" --once
     assert_equal "$(live_versions "$WORK/back")" "$(live_versions "$STORE")"
     run -1 timeout 120 "$CELLFS" replicate "$DEST" t "$WORK/back" --once
@@ -106,9 +109,13 @@ has_replicated() {
     refute_regex "$(live_versions "$DEST")" replaced
 
     ctl truncate
-    put b f:a 1 x
-    replicate_once
+    put b f:a 9000000000000 x
+    run -0 replicate_once
+    assert_output --partial "row 'b', column f:a has a timestamp ahead of the clock"
     assert_replicated
+    head -c 11M /dev/zero >"$T/b/f:large"
+    run -1 replicate_once
+    assert_contains "$output" "row 'b', column f:large" 'truncate table t'
     rm -r "$STORE"/replicate-*
     run -1 replicate_once
     assert_output --partial 'nothing is overwritten'

@@ -199,6 +199,7 @@ has_no_kept_log() {
     rm -r "$T/a" "$T/b"
     ctl flush
     grep -qa SECRET "$STORE"/*.changes
+    wait_until grep -q "$(<"$T/.position")" lines
     ctl purge
     assert_equal "$(grep -rlaF -D skip SECRET "$STORE")" ''
     assert_behind 0 'no longer kept'

@@ -175,6 +175,9 @@ cut_off_copy() {
     ctl purge
     run -1 replicate_once
     assert_contains "$output" 'no longer kept' 'truncate table t'
+    on_replica "disable 't'"
+    run -1 replicate_once
+    assert_output --partial "in $DEST is disabled"
     on_replica "truncate 't'"
     replicate_once
     assert_replicated
@@ -191,13 +194,29 @@ cut_off_copy() {
 @test "REPLICATION_SCOPE chooses the families" {
     put a g:a 2
     put a h:a 3
-    echo 'g REPLICATION_SCOPE=0' >"$T/.schema"
-    replicate_once
+    printf '%s REPLICATION_SCOPE=1\n' f h >"$T/.schema"
+    run -0 replicate_once
+    assert_line 'left out for lack of REPLICATION_SCOPE=1: g'
+    assert_line 'copied 2 versions of t'
     assert_equal "$(cellfs export "$DEST" t --format jsonl)" '{"row":"a","f:a":"1","h:a":"3"}'
-    echo 'h REPLICATION_SCOPE=1' >"$T/.schema"
+    echo 'f REPLICATION_SCOPE=0' >"$T/.schema"
     for family in f g h; do put b "$family:a" 4; done
     replicate_once
     assert_equal "$(cellfs export "$DEST" t --format jsonl | tail -n 1)" '{"row":"b","h:a":"4"}'
+}
+
+@test "a family that joins those with Java's REPLICATION_SCOPE=0 does not cut them off" {
+    echo 'f REPLICATION_SCOPE=0' >"$T/.schema"
+    start_replicating
+    wait_until grep -qx 'caught up; following t' said
+    put b g:a 2
+    put b f:a 3
+    wait_until has_ended "$REPLICATOR"
+    assert_contains "$(<said)" 'family f' 'family g has none' 'set REPLICATION_SCOPE=1'
+    run -1 replicate_once
+    printf '%s REPLICATION_SCOPE=1\n' f g >"$T/.schema"
+    replicate_once
+    assert_replicated
 }
 
 @test "a table with no feed is copied just once" {
@@ -235,6 +254,20 @@ cut_off_copy() {
     assert_replicated
 }
 
+@test "a store's own serve is not taken for a cluster" {
+    "$CELLFS" serve "$STORE" --port 0 >address 2>/dev/null 3>&- &
+    REPLICATOR=$! # So that teardown ends it.
+    wait_until grep -q bootstrap address
+    local own
+    own=hbase://$(sed -n 's/.*bootstrap.servers=//p' address)
+    for _ in 'with rows' empty; do
+        DEST=$own run -1 replicate_once
+        assert_output --partial 'serves the store itself'
+        ctl truncate
+    done
+    assert_listing "$T/.snapshots"
+}
+
 @test "bad arguments are refused, and make no store" {
     run -1 cellfs replicate "$STORE" absent "$DEST"
     assert_output --partial "no table 'absent'"
@@ -243,6 +276,9 @@ cut_off_copy() {
         DEST=$inner run -1 replicate_once
         assert_output --partial 'the store itself'
     done
+    DEST=localhost:1 run -1 replicate_once
+    assert_output --partial 'write hbase://localhost:1'
+    assert_absent localhost:1
     assert_absent "$DEST"
     assert_absent "$WORK/absent"
 }

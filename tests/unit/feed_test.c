@@ -145,15 +145,15 @@ static size_t below(run *self, size_t limit)
     return random_below(&self->work.random, limit);
 }
 
-static void ignore_count(void *context, uint64_t cells)
+static void ignore_news(const char *news)
 {
 }
 
 static cfs_status replicate(const run *self)
 {
-    replica_options options = {self->source->store,      self->target->store, "t",
-                               self->source->path,       self->target->path,  true,
-                               .on_copied = ignore_count};
+    replica_options options = {self->source->store, self->target->store, "t",
+                               self->source->path,  self->target->path,  true,
+                               .tell = ignore_news};
     return replica_run(&options, &(uint64_t){0}, &err);
 }
 

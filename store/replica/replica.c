@@ -238,11 +238,29 @@ static cfs_status copy(replica *self, cfs_error *err)
     return CFS_OK;
 }
 
+/* A cluster's family keeps the settings that it was made with, which may now lose cells. */
+static cfs_status compare_family(replica *self, cfs_bytes name, cfs_error *err)
+{
+    cfs_schema *present;
+    TRY(cfs_describe(self->options->target, self->options->table, &present, err));
+    const cfs_family *here = cfs_find_family(self->schema, name),
+                     *there = cfs_find_family(present, name);
+    if (here && there &&
+        (here->versions != there->versions || here->min_versions != there->min_versions ||
+         here->ttl_seconds != there->ttl_seconds))
+        replica_tell(self->options,
+                     "family %s has another VERSIONS, MIN_VERSIONS or TTL on the cluster; alter it "
+                     "there too",
+                     here->name);
+    free(present);
+    return CFS_OK;
+}
+
 static cfs_status set_family(replica *self, const cfs_cell *cell, cfs_error *err)
 {
     cfs_family family = settings_for_family(cell->family, false);
-    if (names_is_cluster(self->options->target_name)) /* It has them as they are now. */
-        return CFS_OK;
+    if (names_is_cluster(self->options->target_name))
+        return compare_family(self, cell->family, err);
     TRY(settings_parse_family(&family, cell->value, err));
     return schema_match_family(self->options, self->schema, &family, err);
 }

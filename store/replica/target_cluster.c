@@ -188,6 +188,35 @@ static cfs_status add_deletes(cluster_target *self, const cfs_cell *delete, cfs_
     return ok_at_end(status);
 }
 
+/* HBase has the versions beyond VERSIONS until its own flush or compaction, and the delete of a
+ * newer one would uncover them. The feed's trims tell only of those that the source still had. */
+static cfs_status trim(cluster_target *self, const cfs_cell *delete, cfs_error *err)
+{
+    const replica_options *options = self->base.options;
+    cfs_schema *schema;
+    TRY(cfs_describe(options->target, options->table, &schema, err));
+    const cfs_family *family = cfs_find_family(schema, delete->family);
+    int64_t room = family ? family->versions : CFS_UNLIMITED;
+    free(schema);
+    if (room == CFS_UNLIMITED)
+        return CFS_OK;
+    cfs_query query = {options->table,
+                       delete->row,
+                       .columns = &(cfs_column){delete->family, .qualifier = delete->qualifier},
+                       .column_count = 1,
+                       .max_versions = room,
+                       .keys_only = true};
+    cfs_cell surplus = {delete->row, delete->family, delete->qualifier, .kind = CFS_DELETE_COLUMN};
+    cfs_scan *scan;
+    cfs_status status = cfs_scan_open(options->target, &query, &scan, err);
+    for (cfs_cell found; status == CFS_OK && (status = cfs_scan_next(scan, &found, err)) == CFS_OK;
+         room--)
+        surplus.timestamp = found.timestamp - 1;
+    cfs_scan_close(scan);
+    TRY(ok_at_end(status));
+    return room == 0 && surplus.timestamp >= 0 ? add_deletes(self, &surplus, err) : CFS_OK;
+}
+
 /* In a store each write to a cell is newer than the last, so a busy one runs ahead of the clock. */
 static void note_put(cluster_target *self, const cfs_cell *put)
 {
@@ -213,8 +242,12 @@ static cfs_status add_change(cluster_target *self, const cfs_cell *cell, cfs_err
     target *base = &self->base;
     if (!mark(self, cell))
         return CFS_END;
-    if (cell->kind != CFS_PUT)
-        return add_deletes(self, cell, err);
+    if (cell->kind != CFS_PUT) {
+        size_t bytes_before = base->batch.bytes;
+        TRY(add_deletes(self, cell, err));
+        bool can_uncover = cell->kind == CFS_DELETE_VERSION && base->batch.bytes > bytes_before;
+        return can_uncover ? trim(self, cell, err) : CFS_OK;
+    }
     cfs_status status =
         cell->timestamp <= self->deleted_until ? check_unmasked(self, cell, err) : CFS_OK;
     if (status == CFS_REFUSED && base->batch.bytes) /* All before it is sent first. */

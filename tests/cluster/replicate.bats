@@ -47,6 +47,10 @@ assert_replicated() {
     put c g:a 1 old
     put c g:a 2 new
     rm "$T/c/.versions/g:a/2"
+    put flushed g:a 1 old
+    put flushed g:a 2 new
+    ctl flush # The source forgets the old one, which the cluster still has.
+    rm "$T/flushed/.versions/g:a/2"
     put d f:a 1 x
     echo 'put f:b 1; delete; put f:c 2' >"$T/d/.mutate"
     put e h:a x
@@ -104,7 +108,9 @@ has_replicated() {
     put a f:a 2 kept
     import_text 'a\tf:a\t1\thistory\tdeleted='"$(date +%s)000"'\n' --format cells
     ctl drop_family g
-    replicate_once
+    echo 'f VERSIONS=4' >"$T/.schema"
+    run -0 replicate_once
+    assert_output --partial 'family f has another VERSIONS'
     assert_replicated
     refute_regex "$(live_versions "$DEST")" replaced
 

@@ -94,6 +94,14 @@ bool locations_find_mount(const char *directory, full_path *store)
     return find_enclosing_mount(directory, &top, store) && strcmp(top.text, directory) == 0;
 }
 
+/* HOST:PORT, as `serve` and HBase print it, would else become a new store of that name. */
+static bool is_address(const char *text)
+{
+    const char *port = strrchr(text, ':');
+    return port && port[1] && !port[1 + strspn(port + 1, "0123456789")] && !strchr(text, '/') &&
+           access(text, F_OK) != 0;
+}
+
 cfs_status locations_resolve_store(const char *path, full_path *out, cfs_error *err)
 {
     full_path top, store;
@@ -104,6 +112,10 @@ cfs_status locations_resolve_store(const char *path, full_path *out, cfs_error *
     if (strstr(path, "://"))
         return fail(err, CFS_INVALID,
                     "%s is no directory; a cluster is named " CFS_CLUSTER_PREFIX "HOST:PORT", path);
+    if (is_address(path))
+        return fail(err, CFS_INVALID,
+                    "for a cluster write " CFS_CLUSTER_PREFIX "%s, and for a directory ./%s", path,
+                    path);
     TRY(locations_resolve(path, out, err));
     if (!find_enclosing_mount(out->text, &top, &store))
         return CFS_OK;

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "store/model/names.h"
@@ -94,28 +93,13 @@ static int attempt(side *sides, replica_options *options, uint64_t *changes)
     return exit_status;
 }
 
-/* HOST:PORT, as `serve` and HBase print it, would else become a new store of that name. */
-static bool is_address(const char *text)
-{
-    const char *port = strrchr(text, ':');
-    return port && port[1] && !port[1 + strspn(port + 1, "0123456789")] && !strchr(text, '/') &&
-           access(text, F_OK) != 0;
-}
-
-static cfs_status resolve_side(const char *text, side *out, cfs_error *err)
-{
-    if (is_address(text))
-        return fail(err, CFS_INVALID,
-                    "for a cluster write " CFS_CLUSTER_PREFIX "%s, and for a directory ./%s", text,
-                    text);
-    return locations_resolve_store(text, &out->daemon.store, err);
-}
-
 static cfs_status resolve(const cfs_buffer *arguments, side *sides, cfs_error *err)
 {
     const char *source = sides[SOURCE].daemon.store.text, *target = sides[TARGET].daemon.store.text;
-    TRY(resolve_side(arguments_get(arguments, "STORE"), &sides[SOURCE], err));
-    TRY(resolve_side(arguments_get(arguments, "DEST"), &sides[TARGET], err));
+    TRY(locations_resolve_store(arguments_get(arguments, "STORE"), &sides[SOURCE].daemon.store,
+                                err));
+    TRY(locations_resolve_store(arguments_get(arguments, "DEST"), &sides[TARGET].daemon.store,
+                                err));
     if (is_cluster(&sides[SOURCE]) &&
         (is_cluster(&sides[TARGET]) || !arguments_get(arguments, "once")))
         return fail(

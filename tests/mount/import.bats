@@ -223,4 +223,7 @@ sys.exit(child.wait())' "$CELLFS" import "$STORE" u
     run -1 cellfs import "$STORE" default/t <<<$'id,a\n1,x'
     assert_output --partial NAMESPACE:NAME
     assert_absent other
+    run -1 cellfs import localhost:1 t <<<$'id,a\n1,x'
+    assert_output --partial hbase://localhost:1
+    assert_absent localhost:1
 }

@@ -4,9 +4,6 @@
 
 load helpers
 
-# Pages whose blocks are not yet all runnable or marked.
-LEFT_OUT=(README.md docs/{architecture,changes,clients,clusters,commands,format,install,library,performance}.md)
-
 setup() {
     prepare_test
     ROOT=$(realpath "$BATS_TEST_DIRNAME/../..")
@@ -24,18 +21,7 @@ assert_page_fails() {
 }
 
 @test "every example in the manual runs, and prints what its page shows" {
-    local page pages=()
-    shopt -s globstar
-    for page in "$ROOT"/README.md "$ROOT"/docs/**/*.md; do
-        [[ " ${LEFT_OUT[*]} " == *" ${page#"$ROOT/"} "* ]] || pages+=("$page")
-    done
-    run_pages "${pages[@]}"
-}
-
-@test "the README's first session runs, while the page is left out" {
-    sed -n '/^```console$/,/^```$/p' "$ROOT/README.md" >page.md
-    assert [ -s page.md ]
-    run_pages page.md
+    run_pages "$ROOT"/README.md "$ROOT"/docs/*.md
 }
 
 @test "a page fails by wrong output, or by a command that fails" {

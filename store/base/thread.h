@@ -20,4 +20,7 @@ void worker_join(worker *thread); /* Accepts one that is not running. */
 /* False if it is still running after that long. */
 bool worker_join_within(worker *thread, int ms);
 
+/* For a lock that is held only briefly: a thread spins a while before it sleeps. */
+#define BRIEF_MUTEX ((pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP)
+
 #endif

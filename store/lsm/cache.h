@@ -13,7 +13,8 @@ typedef struct cache cache;
 /* The first member of anything cached, which must come from malloc. */
 typedef struct cache_item {
     atomic_uint refs;
-    uint8_t rounds, rounds_per_hit;
+    atomic_uchar rounds;
+    uint8_t rounds_per_hit;
     uint8_t kind; /* The owner's. */
     uint64_t file, offset;
     struct cache_item *same_bucket, *younger;

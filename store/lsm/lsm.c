@@ -127,7 +127,7 @@ cfs_status lsm_open(const char *path, const cfs_options *options, backend **out,
                  MIN(store->budget_bytes / RESERVE_SHARE, MAX_RESERVE_BYTES));
     pthread_mutex_init(&store->write_lock, NULL);
     pthread_mutex_init(&store->edit_lock, NULL);
-    pthread_mutex_init(&store->lock, NULL);
+    store->lock = BRIEF_MUTEX;
     delay_init_condition(&store->changed);
 
     cfs_status status = start(store, path, options, err);

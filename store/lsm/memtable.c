@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "store/base/hash.h"
+#include "store/base/thread.h"
 #include "store/lsm/memtable_tree.h"
 
 enum { BYTES_PER_FILTER_WORD = 512, RESERVE_STEP_BYTES = 256 << 10, MARKER_SALT = 0x6D61726B };
@@ -22,7 +23,7 @@ memtable *memtable_new(cache *budget, size_t expected_bytes, uint64_t first_sequ
     if (!table)
         return NULL;
     table->refs = 1;
-    pthread_mutex_init(&table->lock, NULL);
+    table->lock = BRIEF_MUTEX;
     table->budget = budget;
     table->first_sequence = first_sequence;
     table->filter_words = filter_words;

@@ -59,6 +59,9 @@ packed packed_decode(decoder *in, size_t count)
     array.width = (uint32_t)decode_at_most(in, 64);
     array.mask = array.width ? UINT64_MAX >> (64 - array.width) : 0;
     array.items = decode_bytes(in, (count * array.width + 7) / 8).ptr;
+    static const uint8_t always_cached[PACKED_OVERREAD];
+    if (array.width == 0)
+        array.items = always_cached;
     return array;
 }
 

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "store/base/hash.h"
+#include "store/base/thread.h"
 #include "store/lsm/format.h"
 
 #define SST_MAGIC "cellsort"
@@ -22,7 +23,7 @@ void sst_pool_init(sst_pool *pool, const directory *dir, cache *blocks)
     getrlimit(RLIMIT_NOFILE, &descriptors);
     *pool = (sst_pool){
         .dir = dir, .blocks = blocks, .open_limit = MIN(descriptors.rlim_cur / 4, MAX_OPEN_FILES)};
-    pthread_mutex_init(&pool->lock, NULL);
+    pool->lock = BRIEF_MUTEX;
     TAILQ_INIT(&pool->open_files);
 }
 

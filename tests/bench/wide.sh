@@ -61,7 +61,7 @@ time_reads() {
     local newest='SELECT row, col, max(ts), value FROM t GROUP BY row, col'
     beside count "cat $table/.count" 'SELECT count(DISTINCT row) FROM t'
     beside scan "cat $table/.cells" "$newest"
-    beside reverse "cat $table/.reverse/.keys" 'SELECT DISTINCT row FROM t ORDER BY row DESC' "sed 's|%2F|/|g; s|%3A|:|g'"
+    beside reverse "cat $table/.reverse/.columns/f:c0/.cells" "${newest/GROUP/WHERE col = \'f:c0\' GROUP} ORDER BY row DESC"
     beside versions "cat $table/.maxversions/1000/.cells" 'SELECT * FROM t'
     beside filter "cat $table/.where/f:c0=absent/.count" "SELECT count(*) FROM t WHERE col = 'f:c0' AND value = 'absent'"
     beside sql "$cellfs sql $work/store 'SELECT count(\"f:c0\") FROM t'" "SELECT count(DISTINCT row) FROM t WHERE col = 'f:c0'"

@@ -21,7 +21,7 @@ bool text_is_utf8(cfs_bytes bytes)
 bool text_is_line(cfs_bytes bytes)
 {
     uint8_t all = 0;
-    for (size_t i = 0; i < bytes.len; i++) {
+    for (size_t i = text_skip_printable(bytes, 0, 0); i < bytes.len; i++) {
         if (text_is_control(bytes.ptr[i]) && bytes.ptr[i] != '\t')
             return false;
         all |= bytes.ptr[i];
@@ -121,7 +121,7 @@ void text_add_hex_byte(cfs_buffer *out, const char *prefix, uint8_t byte)
 /* How many leading bytes need no escape. */
 static size_t plain_run(cfs_bytes bytes)
 {
-    size_t at = 0;
+    size_t at = text_skip_printable(bytes, '\\', 0);
     while (at < bytes.len && !text_is_control(bytes.ptr[at]) && bytes.ptr[at] != '\\') {
         size_t len = text_character(bytes_from(bytes, at));
         if (len == 0)

@@ -47,4 +47,19 @@ shown_text text_show(cfs_bytes bytes);
 /* Users' bytes, escaped and shortened for a message, until the statement ends. */
 #define SHOWN(bytes) (text_show(bytes).text)
 
+/* A quick start for a loop over long text: some of the leading bytes that are printable ASCII, and
+ * neither of those two. */
+static inline size_t text_skip_printable(cfs_bytes bytes, int8_t one, int8_t other)
+{
+    typedef int8_t lanes __attribute__((vector_size(16)));
+    size_t at = 0;
+    for (lanes next; at + sizeof next <= bytes.len; at += sizeof next) {
+        memcpy(&next, bytes.ptr + at, sizeof next);
+        lanes stops = (next < ' ') | (next == 0x7F) | (next == one) | (next == other);
+        if (load_u64((const uint8_t *)&stops) | load_u64((const uint8_t *)&stops + 8))
+            break;
+    }
+    return at;
+}
+
 #endif

@@ -123,8 +123,10 @@ key_place keys_find(const key_list *keys, const record_key *key)
 
 key_place keys_find_near(const key_list *keys, uint32_t row, const record_key *key)
 {
-    for (uint32_t guess = row - (row > 0); guess <= row && guess < keys->row_count; guess++)
-        if (bytes_equal(string_at(&keys->rows, guess), key->row))
-            return find_from_row(keys, guess, key);
+    int order = row < keys->row_count ? bytes_compare(key->row, string_at(&keys->rows, row)) : 1;
+    int before =
+        order < 0 && row > 0 ? bytes_compare(key->row, string_at(&keys->rows, row - 1)) : 1;
+    if (order <= 0 && before >= 0)
+        return find_from_row(keys, row - (before == 0), key);
     return keys_find(keys, key);
 }

@@ -227,6 +227,7 @@ static cfs_status row_before(cursor *base, cfs_bytes row, cfs_bytes *found, cfs_
             return CFS_OK;
         place.row = self->block->keys.row_count;
     }
+    self->place.row = place.row; /* Where the next search looks first. */
     cfs_bytes last = string_at(&self->block->keys.rows, place.row - 1);
     if (bytes_compare(last, key.row) >= 0) /* A reversed scan would never end. */
         return sst_damaged(self->part->sorted, self->block->item.offset,

@@ -42,7 +42,9 @@ bool csv_format_field(cfs_buffer *out, cfs_bytes text)
                    csv_needs_guard(text);
     *to = '\'';
     to += guarded;
-    for (size_t i = 0; i < text.len; i++)
+    size_t plain = text_skip_printable(text, ',', '"');
+    bytes_copy(to, bytes_first(text, plain));
+    for (size_t i = plain; i < text.len; i++)
         found |= traits[to[i] = text.ptr[i]];
     if ((found & NOT_ASCII) && !text_is_utf8(text))
         return false;

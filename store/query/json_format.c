@@ -26,7 +26,7 @@ void json_format_text(cfs_buffer *out, cfs_bytes bytes)
 {
     uint8_t all = 0;
     bool needs_escape = false;
-    for (size_t i = 0; i < bytes.len; i++) {
+    for (size_t i = text_skip_printable(bytes, '"', '\\'); i < bytes.len; i++) {
         all |= bytes.ptr[i];
         needs_escape |= bytes.ptr[i] < 0x20 || bytes.ptr[i] == '"' || bytes.ptr[i] == '\\';
     }

@@ -29,6 +29,7 @@ median_seconds() {
 
 # print_ratio NAME OUR_SECONDS PEER ITS_SECONDS
 print_ratio() {
+    [[ $2 && $4 ]] || wrong_answer "$1"
     awk -v name="$1" -v ours="$2" -v peer="$3" -v theirs="$4" \
         'BEGIN { printf "%s cellfs=%.3f %s=%.3f ratio=%.2f\n", name, ours, peer, theirs, theirs / ours }'
 }

@@ -51,7 +51,7 @@ time_writes() {
     print_ratio "$shape import" "$(median_seconds empty_table "$cellfs import $work/store t $work/cells --format cells 2>&1")" sqlite3 "$theirs"
     print_ratio "$shape put" "$(median_seconds empty_table "cat $work/cells >$table/.put")" sqlite3 "$theirs"
     if [[ $shape == deletes ]]; then
-        print_ratio "$shape delete" "$(RUNS=1 median_seconds '' "$cellfs sql $work/store \"DELETE FROM t WHERE _key NOT LIKE '%0'\"")" \
+        print_ratio "$shape delete" "$(RUNS=1 median_seconds '' "$cellfs sql $work/store \"DELETE FROM t WHERE row NOT LIKE '%0'\"")" \
             sqlite3 "$(RUNS=1 median_seconds '' "sql \"DELETE FROM t WHERE row NOT LIKE '%0'\"")"
     fi
     echo flush >"$table/.ctl"

@@ -2,6 +2,8 @@
 #include "store/base/text.h"
 #include "store/model/value.h"
 #include "store/query/cells_format.h"
+#include "store/query/csv_format.h"
+#include "store/query/json_format.h"
 #include "store/query/path_name.h"
 #include "store/query/words.h"
 #include "tests/support/support.h"
@@ -139,11 +141,44 @@ static void appending_to_a_file_equals_writing_it_whole(void **state)
     cfs_buffer_free(&suffix);
 }
 
+static void format_each_way(cfs_bytes text, cfs_buffer *out)
+{
+    out->len = 0;
+    text_escape(out, text);
+    buffer_add_byte(out, text_is_line(text));
+    buffer_add_byte(out, csv_format_field(out, text));
+    if (text_is_utf8(text))
+        json_format_text(out, text);
+    size_t kept = 0;
+    for (size_t i = 0; i < out->len; i++)
+        if (out->ptr[i] != 'z')
+            out->ptr[kept++] = out->ptr[i];
+    out->len = kept;
+}
+
+static void a_byte_counts_wherever_it_lies_in_long_text(void **state)
+{
+    cfs_buffer alone = {0}, within = {0};
+    for (int byte = 0; byte < 256; byte++) {
+        format_each_way(bytes_at((uint8_t[]){'z', (uint8_t)byte}, 2), &alone);
+        for (size_t at = 1; at < 50; at++) {
+            uint8_t text[50];
+            memset(text, 'z', sizeof text);
+            text[at] = (uint8_t)byte;
+            format_each_way(bytes_at(text, sizeof text), &within);
+            assert_true(bytes_equal(buffer_bytes(&alone), buffer_bytes(&within)));
+        }
+    }
+    cfs_buffer_free(&alone);
+    cfs_buffer_free(&within);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(listed_names_are_as_documented),
         cmocka_unit_test(listed_names_read_back),
+        cmocka_unit_test(a_byte_counts_wherever_it_lies_in_long_text),
         cmocka_unit_test(cells_lines_read_back),
         cmocka_unit_test(words_split_as_people_type_them),
         cmocka_unit_test(appending_to_a_file_equals_writing_it_whole),

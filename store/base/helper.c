@@ -1,5 +1,19 @@
 #include "store/base/helper.h"
 
+#include <sched.h>
+
+#include "store/base/delay.h"
+
+enum { EAGER_US = 100 };
+
+/* Two threads that sleep after each short job get put on one core. So each stays awake a moment. */
+static void linger(const helper *self, bool for_job)
+{
+    for (int64_t end_us = delay_clock_us() + EAGER_US;
+         (self->job != NULL) != for_job && delay_clock_us() < end_us;)
+        sched_yield();
+}
+
 static void *run(void *argument)
 {
     helper *self = argument;
@@ -17,6 +31,9 @@ static void *run(void *argument)
             self->failure = err;
         self->job = NULL;
         pthread_cond_signal(&self->changed);
+        pthread_mutex_unlock(&self->lock);
+        linger(self, true);
+        pthread_mutex_lock(&self->lock);
     }
     pthread_mutex_unlock(&self->lock);
     return NULL;
@@ -26,6 +43,7 @@ cfs_status helper_wait(helper *self, cfs_error *err)
 {
     if (!self || !self->thread.running)
         return CFS_OK;
+    linger(self, false);
     pthread_mutex_lock(&self->lock);
     while (self->job)
         pthread_cond_wait(&self->changed, &self->lock);

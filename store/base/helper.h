@@ -11,7 +11,7 @@ typedef struct {
     worker thread;
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    helper_job *job; /* Until it is done. */
+    _Atomic(helper_job *) job; /* Until it is done. */
     void *argument;
     bool ends;
     cfs_error failure; /* The first; after it no job is run. */

@@ -84,13 +84,7 @@ static cfs_status explain_scan(sql_session *self, const scan_plan *plan, size_t 
                           c_string(table_field_at(plan->table, term->field)->name),
                           term->is_like ? "LIKE" : relations[term->relation], term->shown);
     }
-    if (line.len)
-        TRY(emit(self, depth + 1, &line, err));
-    const plan_term *limit = find_term(plan, TERM_LIMIT);
-    if (!limit)
-        return CFS_OK;
-    buffer_printf(&line, "SERVER %s ROW LIMIT", limit->shown);
-    return emit(self, depth + 1, &line, err);
+    return line.len ? emit(self, depth + 1, &line, err) : CFS_OK;
 }
 
 static cfs_status explain_step(sql_session *self, const char *detail, size_t depth, cfs_error *err)

@@ -253,9 +253,8 @@ int plan_choose(sql_table *table, sqlite3_index_info *info)
         choose_index(&self);
     take_cells(&self);
     info->orderByConsumed = info->nOrderBy && gives_order(&self, is_search);
-    if (info->nConstraint == 1 && info->aConstraint[0].op == SQLITE_INDEX_CONSTRAINT_LIMIT &&
-        info->aConstraint[0].usable && (info->orderByConsumed || !info->nOrderBy))
-        take(&self, 0, (plan_term){0}, TERM_LIMIT);
+    /* LIMIT stays with SQLite, which offers it even beside a condition that it does not show us,
+     * such as a > b. A scan reads only as far as it is asked. */
     info->estimatedRows = (sqlite3_int64)self.rows;
     info->estimatedCost = self.cost;
     return SQLITE_OK;

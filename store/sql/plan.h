@@ -15,8 +15,7 @@ typedef enum {
     TERM_KEY_BOUND,
     TERM_CELL,
     TERM_JOIN,
-    TERM_SEARCH,
-    TERM_LIMIT
+    TERM_SEARCH
 } term_role;
 
 typedef struct {

@@ -157,9 +157,7 @@ static cfs_status bind_term(const scan_plan *plan, const plan_term *term, sqlite
                      .is_number = sqlite3_value_type(value) <= SQLITE_FLOAT};
     if (!given.text.ptr || given.field->is_absent)
         return CFS_END;
-    if (term->role == TERM_LIMIT) {
-        out->query.row_limit = (uint64_t)MAX(sqlite3_value_int64(value), 0);
-    } else if (term->role == TERM_ROW_KEY) {
+    if (term->role == TERM_ROW_KEY) {
         buffer_set(&out->prefix, given.text);
     } else if (term->role == TERM_SEARCH) {
         out->query.search = arena_copy(&out->memory, given.text);

@@ -56,6 +56,23 @@ RANGE SCAN OVER t ['a']
 END
 }
 
+@test "LIMIT and EXISTS count the rows that pass a condition between two columns" {
+    assert_session <<'END'
+> CREATE TABLE t (id INTEGER PRIMARY KEY, a INTEGER, b INTEGER);
+> UPSERT INTO t VALUES (1, 1, 5), (2, 2, 6), (3, 9, 1), (4, 9, 2), (5, 0, 0);
+> SELECT id FROM t WHERE a > b LIMIT 1;
+3
+> SELECT id FROM t WHERE a IN (b + 7, b + 8) ORDER BY id DESC LIMIT 2;
+4
+3
+> SELECT EXISTS (SELECT 1 FROM t WHERE a > b), (SELECT id FROM t WHERE a = b + 7);
+1|4
+> DELETE FROM t WHERE a > b LIMIT 1;
+> SELECT group_concat(id) FROM t;
+1,2,4,5
+END
+}
+
 @test "an index serves SQL and paths, follows every way of writing, and can be shunned or dropped" {
     given_hits
     query 'CREATE INDEX by_city ON t (city, age) INCLUDE (name); CREATE INDEX IF NOT EXISTS by_city ON t (age)'

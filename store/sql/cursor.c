@@ -82,6 +82,8 @@ static cfs_status open_rows(cursor *self, cfs_error *err)
     return table_scan(self->plan->table, &self->rows_query, &self->rows, err);
 }
 
+/* SQL needs the rows that lack every column it reads, too. A predicate rules them out, and a scan
+ * of whole rows has them. Otherwise a scan of keys goes beside that of the columns. */
 static cfs_status open_scans(cursor *self, cfs_error *err)
 {
     sql_table *table = self->plan->table;
@@ -145,9 +147,24 @@ static cfs_status read_cells_of_row(cursor *self, cfs_error *err)
     return CFS_OK;
 }
 
+/* On a cluster the two scans read at different moments, so `cells` may have a row that `rows`
+ * lacks. It is passed over. */
+static cfs_status find_cells_of_row(cursor *self, cfs_bytes key, bool *found, cfs_error *err)
+{
+    *found = false;
+    while (self->has_next) {
+        int order = bytes_compare(self->next.row, key);
+        *found = order == 0;
+        if (self->plan->reverse ? order <= 0 : order >= 0)
+            break;
+        TRY(read_cell(self, err));
+    }
+    return CFS_OK;
+}
+
 cfs_status cursor_next(cursor *self, cfs_error *err)
 {
-    cfs_cell first = {0};
+    cfs_cell first;
     cfs_status status = self->rows       ? cfs_scan_next(self->rows, &first, err)
                         : self->has_next ? CFS_OK
                                          : CFS_END;
@@ -160,7 +177,10 @@ cfs_status cursor_next(cursor *self, cfs_error *err)
     self->has_parts = false;
     if (self->bound.query.search.len)
         self->score = cfs_scan_score(self->cells);
-    if (!self->rows || (self->has_next && bytes_equal(first.row, self->next.row)))
+    bool has_cells = true;
+    if (self->rows)
+        TRY(find_cells_of_row(self, first.row, &has_cells, err));
+    if (has_cells)
         TRY(read_cells_of_row(self, err));
     return buffer_status(&self->row, err);
 }

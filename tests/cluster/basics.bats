@@ -217,3 +217,18 @@ for i in range(300):
     assert_lines "$R/.incr/f:n" 240
     assert_equal "$(query 'SELECT n FROM hits' | tail -n 1)" 180
 }
+
+@test "a row deleted during a SELECT does not hide the cells of later rows" {
+    local row
+    query "CREATE TABLE s (k VARCHAR PRIMARY KEY, a INTEGER, b INTEGER) SPLIT ON ('m');
+        UPSERT INTO s (k) VALUES $(printf "('a%d'), " {1..40}) ('b');
+        UPSERT INTO s (k, a) VALUES ('x', 1), ('y', 2), ('z', 3)"
+    # The first region's rows fill the pipe, when only the scan of column a has reached the second.
+    query "SELECT k, a, LPAD(k, 200000) FROM s" | {
+        read -r row _
+        assert_equal "$row" a1
+        query "DELETE FROM s WHERE k = 'x'" >/dev/null
+        tail -n 2 | cut -f 1,2 >last
+    }
+    assert_lines last $'y\t2' $'z\t3'
+}

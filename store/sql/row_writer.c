@@ -89,28 +89,20 @@ cfs_status row_writer_make_ops(row_writer *self, const cfs_bytes *values, cfs_er
 }
 
 /* A load only puts. Its cells are newer than any that stood, so these deletes can follow it. */
-static cfs_status delete_later(row_writer *self, write_batch *later, cfs_bytes row, cfs_op op,
-                               cfs_error *err)
+static cfs_status delete_later(row_writer *self, cfs_bytes row, cfs_op op, cfs_error *err)
 {
-    cfs_query query = {.row = row,
-                       .columns = &(cfs_column){op.family, op.qualifier, false},
-                       .column_count = 1,
-                       .keys_only = true,
-                       .unobserved = true};
-    cfs_scan *scan;
     cfs_cell old;
-    TRY(table_scan(self->table, &query, &scan, err));
-    cfs_status status = cfs_scan_next(scan, &old, err);
-    cfs_scan_close(scan);
+    cfs_status status =
+        table_get(self->table, row, (cfs_column){op.family, op.qualifier, false}, &old, NULL, err);
     if (status != CFS_OK)
         return ok_at_end(status);
     op.stamped = true;
     op.timestamp = old.timestamp;
-    if (later->bytes > CFS_MAX_COMMIT / 2)
+    if (self->batch.bytes > CFS_MAX_COMMIT / 2)
         return fail(err, CFS_TOO_LARGE,
                     "the statement sets too many cells to NULL at once; do it for a part of the "
                     "keys at a time");
-    return write_batch_add(later, row, &op, err);
+    return write_batch_add(&self->batch, row, &op, err);
 }
 
 static cfs_status load_row(row_writer *self, cfs_bytes row, cfs_op *ops, size_t count,
@@ -121,7 +113,7 @@ static cfs_status load_row(row_writer *self, cfs_bytes row, cfs_op *ops, size_t 
         if (ops[i].kind == CFS_PUT)
             ops[puts++] = ops[i];
         else
-            TRY(delete_later(self, &self->batch, row, ops[i], err));
+            TRY(delete_later(self, row, ops[i], err));
     }
     return cfs_load_add(self->load, row, ops, puts, (uint64_t)++self->rows_loaded, err);
 }

@@ -149,15 +149,37 @@ void tables_end_statement(sql_session *session, bool keep_declared)
     }
 }
 
+static cfs_status hold_moment(sql_table *self, cfs_error *err)
+{
+    if (self->moment)
+        return CFS_OK;
+    self->moment_query = (cfs_query){self->name, .unobserved = true};
+    return cfs_scan_open(self->session->store, &self->moment_query, &self->moment, err);
+}
+
 cfs_status table_scan(sql_table *self, cfs_query *query, cfs_scan **out, cfs_error *err)
 {
-    if (!self->moment) {
-        self->moment_query = (cfs_query){self->name, .unobserved = true};
-        TRY(cfs_scan_open(self->session->store, &self->moment_query, &self->moment, err));
-    }
+    TRY(hold_moment(self, err));
     query->table = self->name;
     query->same_as = self->moment;
     return cfs_scan_open(self->session->store, query, out, err);
+}
+
+cfs_status table_get(sql_table *self, cfs_bytes row, cfs_column column, cfs_cell *cell,
+                     cfs_buffer *value, cfs_error *err)
+{
+    TRY(hold_moment(self, err));
+    cfs_query query = {self->name,         row,
+                       .columns = &column, .column_count = 1,
+                       .unobserved = true, .same_as = self->moment};
+    return cfs_get(self->session->store, &query, cell, value, err);
+}
+
+cfs_status table_ticket(sql_table *self, uint64_t *out, cfs_error *err)
+{
+    TRY(hold_moment(self, err));
+    *out = cfs_scan_ticket(self->moment);
+    return CFS_OK;
 }
 
 cfs_status table_read_cell(const sql_table *self, const table_field *field, cfs_bytes row,

@@ -81,6 +81,11 @@ cfs_status table_find_all_fields(sql_table *self, cfs_error *err);
 void table_add_field_name(const table_field *field, cfs_buffer *out);
 /* Opens a scan at the statement's moment. */
 cfs_status table_scan(sql_table *self, cfs_query *query, cfs_scan **out, cfs_error *err);
+/* As cfs_get at that moment, past any observer. An empty `row` means the first with the column. */
+cfs_status table_get(sql_table *self, cfs_bytes row, cfs_column column, cfs_cell *cell,
+                     cfs_buffer *value, cfs_error *err);
+/* That moment's, for CFS_IF_UNCHANGED. */
+cfs_status table_ticket(sql_table *self, uint64_t *out, cfs_error *err);
 /* Makes later scans read the present. None may be open. */
 void table_forget_moment(sql_table *self);
 /* Reads a cell as its field's type; the message names the row and column. */

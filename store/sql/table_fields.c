@@ -152,14 +152,9 @@ static cfs_column column_named(cfs_bytes family, cfs_bytes name)
 cfs_status table_look_for_cells(sql_table *self, cfs_bytes family, cfs_bytes name, cfs_error *err)
 {
     cfs_column cell = column_named(family, name);
-    cfs_query query = {.columns = &cell, .column_count = 1, .keys_only = true, .unobserved = true};
-    cfs_scan *scan;
     if (self->is_declared || !cfs_find_family(self->schema, cell.family))
         return CFS_END;
-    TRY(table_scan(self, &query, &scan, err));
-    cfs_status status = cfs_scan_next(scan, &(cfs_cell){0}, err);
-    cfs_scan_close(scan);
-    return status;
+    return table_get(self, BYTES(""), cell, &(cfs_cell){0}, NULL, err);
 }
 
 cfs_status table_find_field(sql_table *self, cfs_bytes family, cfs_bytes name, size_t *out,

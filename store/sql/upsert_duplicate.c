@@ -38,26 +38,28 @@ static cfs_status parse_updates(row_writer *updater, parser *words, sqlite3_stmt
 static cfs_status add_condition(sql_table *table, cfs_bytes row, cfs_column column,
                                 cfs_buffer *conditions, cfs_error *err)
 {
-    cfs_query query = {.row = row, .columns = &column, .column_count = 1, .unobserved = true};
-    cfs_condition same = {CFS_IF_ABSENT, column.family, .qualifier = column.qualifier};
-    cfs_scan *scan = NULL;
-    cfs_cell cell;
+    cfs_buffer value = {0};
     cfs_status status = cfs_find_family(table->schema, column.family)
-                            ? table_scan(table, &query, &scan, err)
+                            ? table_get(table, row, column, &(cfs_cell){0}, &value, err)
                             : CFS_END;
-    if (status == CFS_OK && (status = cfs_scan_next(scan, &cell, err)) == CFS_OK) {
-        same.kind = CFS_IF_VALUE;
-        same.value = arena_copy(&table->session->memory, cell.value);
-    }
-    cfs_scan_close(scan);
-    BUFFER_PUSH(conditions, cfs_condition, same);
+    BUFFER_PUSH(conditions, cfs_condition,
+                {status == CFS_OK ? CFS_IF_VALUE : CFS_IF_ABSENT, column.family, column.qualifier,
+                 .value = arena_take_bytes(&table->session->memory, &value)});
     return ok_at_end(status);
 }
 
-/* A cluster has no tickets, so there each column that is known must still hold what it does now. */
+/* Those that hold while the row stays as it is now. A cluster has no tickets, and only SQL knows
+ * which columns count, so there each of them must keep its value. */
 static cfs_status read_conditions(sql_table *table, cfs_bytes row, cfs_buffer *conditions,
                                   cfs_error *err)
 {
+    conditions->len = 0;
+    if (!cfs_is_cluster(table->session->store)) {
+        cfs_condition unchanged = {.kind = CFS_IF_UNCHANGED};
+        TRY(table_ticket(table, &unchanged.ticket, err));
+        BUFFER_PUSH(conditions, cfs_condition, unchanged);
+        return CFS_OK;
+    }
     for (size_t i = FIRST_FIELD; i < table_field_count(table); i++)
         if (!table_field_at(table, i)->column.is_key)
             TRY(add_condition(table, row, table_field_at(table, i)->column.cell, conditions, err));
@@ -77,9 +79,8 @@ static cfs_status try_update(row_writer *inserter, const cfs_bytes *values, row_
         arena_array(&table->session->memory, row_writer_width(updater), sizeof *updated);
     if (!updated)
         return fail_no_memory(err);
-    conditions->len = 0;
-    if (cfs_is_cluster(table->session->store))
-        TRY(read_conditions(table, buffer_bytes(&inserter->key), conditions, err));
+    TRY(read_conditions(table, buffer_bytes(&inserter->key), conditions, err));
+    TRY(buffer_status(conditions, err));
     cfs_status status = prepared_step(table->session, query, err);
     TRY(ok_at_end(status));
     row_writer *writer = status == CFS_OK ? updater : inserter;
@@ -95,10 +96,6 @@ static cfs_status try_update(row_writer *inserter, const cfs_bytes *values, row_
     TRY(table->session->memory.failed
             ? fail_no_memory(err)
             : row_writer_make_ops(writer, writer == updater ? updated : values, err));
-    if (!cfs_is_cluster(table->session->store))
-        BUFFER_PUSH(conditions, cfs_condition,
-                    {CFS_IF_UNCHANGED, .ticket = cfs_scan_ticket(table->moment)});
-    TRY(buffer_status(conditions, err));
     cfs_mutation change = {table->name,
                            buffer_bytes(&inserter->key),
                            BUFFER_ITEMS(conditions, cfs_condition),

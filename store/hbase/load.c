@@ -82,14 +82,14 @@ static cfs_status send_cells(load *self, uint64_t *rows_sent, cfs_error *err)
         rows_read += cell.starts_row;
         cfs_op put = {CFS_PUT,
                       CFS_EXACT,
-                      arena_copy(&batch.memory, cell.family),
-                      arena_copy(&batch.memory, cell.qualifier),
-                      arena_copy(&batch.memory, cell.value),
+                      cell.family,
+                      cell.qualifier,
+                      cell.value,
                       cell.tags,
                       .stamped = self->has_stamps,
                       .timestamp = cell.timestamp};
         if (status == CFS_OK)
-            status = write_batch_add(&batch, cell.row, &put, err);
+            status = write_batch_add_copy(&batch, cell.row, put, err);
     }
     cfs_scan_close(scan);
     if (status == CFS_END)

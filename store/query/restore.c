@@ -96,10 +96,7 @@ static cfs_status add_op(restorer *self, cfs_bytes row, cfs_op op, cfs_error *er
     write_batch *batch = &self->batch;
     if (batch->bytes >= (write_batch_is_in_row(batch, row) ? MAX_ROW_BYTES : BATCH_BYTES))
         TRY(write_batch_commit(batch, self->store, err));
-    op.family = arena_copy(&batch->memory, op.family);
-    op.qualifier = arena_copy(&batch->memory, op.qualifier);
-    op.value = arena_copy(&batch->memory, op.value);
-    return write_batch_add(batch, row, &op, err);
+    return write_batch_add_copy(batch, row, op, err);
 }
 
 static cfs_status advance(side *self, cfs_error *err)

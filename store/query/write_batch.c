@@ -34,6 +34,14 @@ cfs_status write_batch_add(write_batch *self, cfs_bytes row, const cfs_op *op, c
     return CFS_OK;
 }
 
+cfs_status write_batch_add_copy(write_batch *self, cfs_bytes row, cfs_op op, cfs_error *err)
+{
+    op.family = arena_copy(&self->memory, op.family);
+    op.qualifier = arena_copy(&self->memory, op.qualifier);
+    op.value = arena_copy(&self->memory, op.value);
+    return write_batch_add(self, row, &op, err);
+}
+
 void write_batch_require(write_batch *self, const cfs_condition *condition)
 {
     last_mutation(self)->conditions = condition;

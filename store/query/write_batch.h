@@ -18,6 +18,8 @@ bool write_batch_is_in_row(const write_batch *self, cfs_bytes row);
 void write_batch_forget_row(write_batch *self, cfs_bytes row);
 /* Copies the row key, and borrows what the op points to. */
 cfs_status write_batch_add(write_batch *self, cfs_bytes row, const cfs_op *op, cfs_error *err);
+/* The same, but copies that too. */
+cfs_status write_batch_add_copy(write_batch *self, cfs_bytes row, cfs_op op, cfs_error *err);
 /* Gives the last op's row a condition, which is borrowed. */
 void write_batch_require(write_batch *self, const cfs_condition *condition);
 /* Applies all or none, and leaves the batch empty. */

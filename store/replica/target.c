@@ -41,19 +41,18 @@ void replica_tell(const replica_options *options, const char *format, ...)
 
 cfs_status target_add_op(target *self, const cfs_cell *cell, cfs_error *err)
 {
-    arena *memory = &self->batch.memory;
     cfs_op op = {cell->kind,
                  CFS_EXACT,
-                 arena_copy(memory, cell->family),
-                 arena_copy(memory, cell->qualifier),
-                 arena_copy(memory, cell->value),
+                 cell->family,
+                 cell->qualifier,
+                 cell->value,
                  cell->tags,
                  .stamped = cell->timestamp != INT64_MAX,
                  .timestamp = cell->timestamp,
                  .refreshes = cell->kind != CFS_PUT && cell->deleted_at == 0,
                  .deleted_at = cell->deleted_at,
                  .retracted = cell->retracted};
-    return write_batch_add(&self->batch, cell->row, &op, err);
+    return write_batch_add_copy(&self->batch, cell->row, op, err);
 }
 
 cfs_status target_find_any(const target *self, bool raw, cfs_error *err)

@@ -181,10 +181,9 @@ static cfs_status delete_cells(definition *self, const cfs_buffer *columns, cfs_
             status = write_batch_commit(&batch, store, err);
         if (status == CFS_OK && cell.starts_row)
             status = write_batch_add(&batch, cell.row, &marker, err);
-        cfs_op op = {CFS_DELETE_COLUMN, .family = arena_copy(&batch.memory, cell.family),
-                     .qualifier = arena_copy(&batch.memory, cell.qualifier)};
+        cfs_op op = {CFS_DELETE_COLUMN, .family = cell.family, .qualifier = cell.qualifier};
         if (status == CFS_OK)
-            status = write_batch_add(&batch, cell.row, &op, err);
+            status = write_batch_add_copy(&batch, cell.row, op, err);
     }
     cfs_scan_close(scan);
     if (status == CFS_END)

@@ -31,12 +31,7 @@ static cfs_bytes unescape_name(cfs_bytes name, arena *memory)
 {
     if (name.len == 0 || !memchr(name.ptr, '%', name.len) || !json_format_escapes_name(name))
         return name;
-    cfs_buffer decoded = {0};
-    path_name_decode(&decoded, name, PATH_COLUMN);
-    name = arena_copy(memory, buffer_bytes(&decoded));
-    memory->failed |= decoded.failed;
-    cfs_buffer_free(&decoded);
-    return name;
+    return path_name_decoded(memory, name, PATH_COLUMN);
 }
 
 static cfs_status add_object(importer *self, json_members *members, cfs_bytes object, uint64_t line,

@@ -13,8 +13,7 @@ static cfs_status unescape(cfs_bytes *field, arena *memory, cfs_error *err)
         return CFS_OK;
     cfs_buffer bytes = {0};
     cfs_status status = text_unescape(&bytes, *field, err);
-    *field = arena_copy(memory, buffer_bytes(&bytes));
-    cfs_buffer_free(&bytes);
+    *field = arena_take_bytes(memory, &bytes);
     return memory->failed ? fail_no_memory(err) : status;
 }
 

@@ -31,30 +31,26 @@ static cfs_status refuse(const move *self, const cfs_cell *cell, const char *rea
 /* False if the table neither has the family nor would make it. */
 static bool find_family(const cfs_schema *schema, cfs_bytes name, cfs_family *out)
 {
-    for (size_t i = 0; i < schema->family_count; i++) {
-        *out = schema->families[i];
-        if (bytes_equal(name, bytes_of(out->name)))
-            return true;
-    }
-    *out = settings_for_family(name, true);
-    return schema->table.open;
+    const cfs_family *found = cfs_find_family(schema, name);
+    *out = found ? *found : settings_for_family(name, true);
+    return found || schema->table.open;
 }
 
 static cfs_status check_fit(const move *self, const cfs_cell *cell, cfs_error *err)
 {
     if (!self->new_schema || bytes_equal(cell->family, BYTES(CFS_HIDDEN_FAMILY)))
         return CFS_OK;
-    cfs_family old, new;
-    find_family(self->schema, cell->family, &old);
-    if (!find_family(self->new_schema, cell->family, &new))
+    cfs_family source, target;
+    find_family(self->schema, cell->family, &source);
+    if (!find_family(self->new_schema, cell->family, &target))
         return refuse(self, cell, "does not exist", err);
     if (cell->deleted_at &&
-        (!new.keep_deleted || new.keep_deleted_seconds < old.keep_deleted_seconds))
+        (!target.keep_deleted || target.keep_deleted_seconds < source.keep_deleted_seconds))
         return refuse(self, cell, "keeps deleted cells for less time, or not at all", err);
-    if (self->column_versions > new.versions)
+    if (self->column_versions > target.versions)
         return refuse(self, cell, "keeps fewer versions", err);
-    if (new.ttl_seconds < old.ttl_seconds ||
-        (new.ttl_seconds != CFS_UNLIMITED &&new.min_versions < old.min_versions))
+    if (target.ttl_seconds < source.ttl_seconds ||
+        (target.ttl_seconds != CFS_UNLIMITED && target.min_versions < source.min_versions))
         return refuse(self, cell, "has a shorter TTL or fewer MIN_VERSIONS", err);
     return CFS_OK;
 }

@@ -55,11 +55,7 @@ static cfs_status find_verb(const cfs_bytes *words, size_t count, verb *found, c
 static cfs_status read_column(mutation_line *out, cfs_bytes word, bool may_be_family,
                               cfs_column *column, cfs_error *err)
 {
-    cfs_buffer decoded = {0};
-    path_name_decode(&decoded, word, PATH_COLUMN);
-    cfs_bytes name = arena_copy(&out->memory, buffer_bytes(&decoded));
-    out->memory.failed |= decoded.failed;
-    cfs_buffer_free(&decoded);
+    cfs_bytes name = path_name_decoded(&out->memory, word, PATH_COLUMN);
     if (bytes_start_with(name, BYTES(".")))
         return fail(err, CFS_INVALID, "'%s' names no family; a family cannot start with .",
                     SHOWN(name));

@@ -84,6 +84,13 @@ void path_name_decode(cfs_buffer *out, cfs_bytes name, path_role role)
     }
 }
 
+cfs_bytes path_name_decoded(arena *memory, cfs_bytes name, path_role role)
+{
+    cfs_buffer bytes = {0};
+    path_name_decode(&bytes, name, role);
+    return arena_take_bytes(memory, &bytes);
+}
+
 bool path_name_is_shortened(cfs_bytes name, cfs_bytes *start)
 {
     size_t end = name.len;

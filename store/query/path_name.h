@@ -2,6 +2,7 @@
 #ifndef CFS_QUERY_PATH_NAME_H
 #define CFS_QUERY_PATH_NAME_H
 
+#include "store/base/arena.h"
 #include "store/base/buffer.h"
 
 enum { PATH_NAME_MAX = 255 };
@@ -17,6 +18,8 @@ void path_name_escape(cfs_buffer *out, cfs_bytes bytes, path_role role);
 /* Appends the bytes that a name spells. */
 void path_name_decode(cfs_buffer *out, cfs_bytes name, path_role role);
 
+/* The same bytes in `memory`, followed by a zero. */
+cfs_bytes path_name_decoded(arena *memory, cfs_bytes name, path_role role);
 /* Whether a name has the shortened form. If so, sets the start that it shows. */
 bool path_name_is_shortened(cfs_bytes name, cfs_bytes *start);
 

@@ -6,20 +6,13 @@
 #include "store/query/moment.h"
 #include "store/query/path_name.h"
 
-static cfs_bytes decode(selection *self, cfs_bytes spelled, path_role role)
-{
-    cfs_buffer bytes = {0};
-    path_name_decode(&bytes, spelled, role);
-    return arena_take_bytes(&self->memory, &bytes);
-}
-
 static cfs_status decode_key(selection *self, cfs_bytes spelled, cfs_bytes *key, cfs_error *err)
 {
     if (path_name_is_shortened(spelled, key))
         return fail(err, CFS_INVALID,
                     "a step cannot take the short form of a long key; give the key, or enough of "
                     "its start");
-    *key = decode(self, spelled, PATH_ROW);
+    *key = path_name_decoded(&self->memory, spelled, PATH_ROW);
     return CFS_OK;
 }
 
@@ -104,11 +97,12 @@ static cfs_status add_where(selection *self, cfs_bytes argument, cfs_error *err)
             TRY(refuse_longer_operator(argument, at + operators[i].text.len, err));
             cfs_predicate test = {
                 .relation = operators[i].relation,
-                .operand =
-                    decode(self, bytes_from(argument, at + operators[i].text.len), PATH_TEXT)};
+                .operand = path_name_decoded(
+                    &self->memory, bytes_from(argument, at + operators[i].text.len), PATH_TEXT)};
             bool as_long, is_regex = argument.ptr[at] == '~';
-            TRY(selection_parse_number_column(decode(self, bytes_first(argument, at), PATH_COLUMN),
-                                              &test.column, &as_long, err));
+            TRY(selection_parse_number_column(
+                path_name_decoded(&self->memory, bytes_first(argument, at), PATH_COLUMN),
+                &test.column, &as_long, err));
             if (as_long && is_regex)
                 return fail(err, CFS_INVALID,
                             "at position %zu, ~ cannot match a counter; compare it with a number",
@@ -126,7 +120,8 @@ static cfs_status add_where(selection *self, cfs_bytes argument, cfs_error *err)
 
 static cfs_status add_filter(selection *self, cfs_bytes argument, cfs_error *err)
 {
-    return cfs_filter_parse(decode(self, argument, PATH_TEXT), &self->filter, err);
+    return cfs_filter_parse(path_name_decoded(&self->memory, argument, PATH_TEXT), &self->filter,
+                            err);
 }
 
 static cfs_status add_search(selection *self, cfs_bytes argument, cfs_error *err)
@@ -134,7 +129,7 @@ static cfs_status add_search(selection *self, cfs_bytes argument, cfs_error *err
     cfs_buffer trial = {0};
     if (self->query.search.len)
         return fail(err, CFS_INVALID, "a search is given twice; put all its words in one");
-    self->query.search = decode(self, argument, PATH_TEXT);
+    self->query.search = path_name_decoded(&self->memory, argument, PATH_TEXT);
     cfs_status status = search_add_query(&trial, self->query.search, err);
     cfs_buffer_free(&trial);
     return status;
@@ -149,7 +144,7 @@ static cfs_status add_columns(selection *self, cfs_bytes argument, cfs_error *er
         cfs_bytes name;
         cfs_column column;
         more = bytes_cut(&argument, ',', &name);
-        column_split(decode(self, text_trim(name), PATH_COLUMN), &column);
+        column_split(path_name_decoded(&self->memory, text_trim(name), PATH_COLUMN), &column);
         TRY(refuse_hidden(column.family, err));
         BUFFER_PUSH(&self->columns, cfs_column, column);
     }
@@ -159,7 +154,7 @@ static cfs_status add_columns(selection *self, cfs_bytes argument, cfs_error *er
 static cfs_status add_at(selection *self, cfs_bytes argument, cfs_error *err)
 {
     int64_t time;
-    TRY(moment_parse(decode(self, argument, PATH_TEXT), &time, err));
+    TRY(moment_parse(path_name_decoded(&self->memory, argument, PATH_TEXT), &time, err));
     self->query.until = self->query.has_until ? MIN(self->query.until, time) : time;
     self->query.has_until = true;
     return CFS_OK;
@@ -168,7 +163,7 @@ static cfs_status add_at(selection *self, cfs_bytes argument, cfs_error *err)
 static cfs_status add_since(selection *self, cfs_bytes argument, cfs_error *err)
 {
     int64_t time;
-    TRY(moment_parse(decode(self, argument, PATH_TEXT), &time, err));
+    TRY(moment_parse(path_name_decoded(&self->memory, argument, PATH_TEXT), &time, err));
     self->query.since = MAX(self->query.since, time);
     return CFS_OK;
 }
@@ -185,7 +180,7 @@ static cfs_status add_max_versions(selection *self, cfs_bytes argument, cfs_erro
 {
     int64_t count = CFS_UNLIMITED;
     if (!text_equal_any_case(argument, "all"))
-        TRY(parse_count(decode(self, argument, PATH_TEXT), 1, &count, err));
+        TRY(parse_count(path_name_decoded(&self->memory, argument, PATH_TEXT), 1, &count, err));
     self->query.max_versions =
         self->query.max_versions ? MIN(self->query.max_versions, count) : count;
     return CFS_OK;
@@ -194,7 +189,7 @@ static cfs_status add_max_versions(selection *self, cfs_bytes argument, cfs_erro
 static cfs_status add_limit(selection *self, cfs_bytes argument, cfs_error *err)
 {
     int64_t count;
-    TRY(parse_count(decode(self, argument, PATH_TEXT), 0, &count, err));
+    TRY(parse_count(path_name_decoded(&self->memory, argument, PATH_TEXT), 0, &count, err));
     if (count == 0)
         self->prefixed = RANGE_NONE;
     else

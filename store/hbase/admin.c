@@ -48,13 +48,11 @@ static cfs_status change_table(cluster *self, const char *method, const char *ta
 
 static cfs_status switch_table(cluster *self, const char *table, bool enabled, cfs_error *err)
 {
-    cfs_schema *schema;
-    catalog_forget(self, table);
-    TRY(catalog_describe(&self->base, table, &schema, err));
-    bool is_so = (schema->table.enabled != 0) == enabled;
-    free(schema);
-    return is_so ? CFS_OK
-                 : change_table(self, enabled ? "EnableTable" : "DisableTable", table, err);
+    bool is_enabled;
+    TRY(catalog_is_enabled(self, table, &is_enabled, err));
+    return is_enabled == enabled
+               ? CFS_OK
+               : change_table(self, enabled ? "EnableTable" : "DisableTable", table, err);
 }
 
 /* The master takes them as they come: out of order, they would make regions that overlap. */

@@ -112,12 +112,10 @@ static cfs_status move(cluster *self, const region *target, const char *server, 
     Wire__RegionName name = region_specify_by_hash(target);
 
     Wire__MoveRequest request = WIRE__MOVE_REQUEST__INIT;
-    call question = CALL(self, MASTER_SERVICE, "GetClusterStatus", cluster_reply),
-         order = CALL(self, MASTER_SERVICE, "MoveRegion", empty);
+    call question, order = CALL(self, MASTER_SERVICE, "MoveRegion", empty);
     request.region = &name;
-    cfs_status status = master_ask(&question, &(Wire__Empty)WIRE__EMPTY__INIT, err);
-    const Wire__Cluster *all =
-        status == CFS_OK ? ((const Wire__ClusterReply *)question.reply)->cluster : NULL;
+    const Wire__Cluster *all;
+    cfs_status status = master_ask_status(self, &question, &all, err);
     for (size_t i = 0; all && i < all->n_live && all->live[i]->server; i++) {
         Wire__ServerName destination = *all->live[i]->server;
         cfs_bytes own = arena_printf(&question.memory, "%s:%u",

@@ -110,13 +110,12 @@ cfs_status catalog_describe_namespace(backend *base, const char *space, cfs_buff
     Wire__Namespace *found;
     cfs_buffer list = {0};
     cfs_status status = catalog_fetch_namespace((cluster *)base, space, &question, &found, err);
-    for (size_t i = 0; status == CFS_OK && i < found->n_properties; i++)
+    for (size_t i = 0; status == CFS_OK && i < found->n_properties; i++) {
+        cfs_bytes name = arena_copy(&question.memory, wire_bytes(found->properties[i]->name)),
+                  value = arena_copy(&question.memory, wire_bytes(found->properties[i]->value));
         status = properties_set(
-            &list,
-            (cfs_property){
-                space, c_text(arena_copy(&question.memory, wire_bytes(found->properties[i]->name))),
-                c_text(arena_copy(&question.memory, wire_bytes(found->properties[i]->value)))},
-            err);
+            &list, (cfs_property){space, (const char *)name.ptr, (const char *)value.ptr}, err);
+    }
     buffer_add(properties, buffer_bytes(&list));
     cfs_buffer_free(&list);
     link_free(&question);
@@ -297,5 +296,15 @@ cfs_status catalog_describe(backend *base, const char *table, cfs_schema **out, 
         (fresh.schema = copy_schema(*out, (*out)->properties)))
         BUFFER_PUSH(&self->schemas, kept_schema, fresh);
     pthread_mutex_unlock(&self->lock);
+    return CFS_OK;
+}
+
+cfs_status catalog_is_enabled(cluster *self, const char *table, bool *out, cfs_error *err)
+{
+    cfs_schema *schema;
+    catalog_forget(self, table);
+    TRY(catalog_describe(&self->base, table, &schema, err));
+    *out = schema->table.enabled;
+    free(schema);
     return CFS_OK;
 }

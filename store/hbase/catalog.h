@@ -12,6 +12,8 @@ cfs_status catalog_list(backend *base, const char *space, cfs_buffer *names, cfs
 cfs_status catalog_describe(backend *base, const char *table, cfs_schema **out, cfs_error *err);
 cfs_status catalog_describe_namespace(backend *base, const char *space, cfs_buffer *properties,
                                       cfs_error *err);
+/* Asks the master afresh. */
+cfs_status catalog_is_enabled(cluster *self, const char *table, bool *out, cfs_error *err);
 /* NULL forgets all. */
 void catalog_forget(cluster *self, const char *table);
 

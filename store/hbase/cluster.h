@@ -44,9 +44,4 @@ static inline bool cell_fits(cfs_bytes row, cfs_bytes qualifier, cfs_bytes value
     return row.len + qualifier.len + value.len <= MAX_CELL_BYTES - CELL_OVERHEAD_BYTES;
 }
 
-static inline const char *c_text(cfs_bytes terminated)
-{
-    return (const char *)terminated.ptr;
-}
-
 #endif

@@ -39,20 +39,23 @@ static cfs_status check_room(backend *base, uint64_t bytes, cfs_error *err)
     return bytes <= MAX_CELL_BYTES ? CFS_OK : refuse_large_cell(err);
 }
 
+typedef struct {
+    uint64_t regions, files, bytes;
+} table_totals;
+
 static void add_up(void *context, const cfs_region *next)
 {
-    cfs_region *total = context;
-    total->id++;
+    table_totals *total = context;
+    total->regions++;
     total->files += next->files;
     total->bytes += next->bytes;
 }
 
 static cfs_status add_cluster_figures(cluster *self, cfs_buffer *lines, cfs_error *err)
 {
-    call question = CALL(self, MASTER_SERVICE, "GetClusterStatus", cluster_reply);
-    cfs_status status = master_ask(&question, &(Wire__Empty)WIRE__EMPTY__INIT, err);
-    const Wire__Cluster *all =
-        status == CFS_OK ? ((const Wire__ClusterReply *)question.reply)->cluster : NULL;
+    call question;
+    const Wire__Cluster *all;
+    cfs_status status = master_ask_status(self, &question, &all, err);
     size_t regions = 0;
     for (size_t i = 0; all && i < all->n_live; i++)
         regions += all->live[i]->load ? all->live[i]->load->n_regions : 0;
@@ -67,13 +70,13 @@ static cfs_status add_cluster_figures(cluster *self, cfs_buffer *lines, cfs_erro
 static cfs_status stats(backend *base, const char *table, cfs_buffer *lines, cfs_error *err)
 {
     cluster *self = (cluster *)base;
-    cfs_region total = {0};
+    table_totals total = {0};
     if (!table) {
         TRY(add_cluster_figures(self, lines, err));
     } else if (table[0] != '.') {
         TRY(cluster_regions(base, table, add_up, &total, err));
         buffer_printf(lines, "regions %" PRIu64 "\nfiles %" PRIu64 "\nfile_bytes %" PRIu64 "\n",
-                      total.id, total.files, total.bytes);
+                      total.regions, total.files, total.bytes);
     }
     return buffer_status(lines, err);
 }

@@ -145,7 +145,17 @@ cfs_status master_tell(call *order, const void *request, cfs_error *err)
     return call_master(order, request, true, err);
 }
 
-cfs_status master_await(cluster *self, int64_t procedure, cfs_error *err)
+cfs_status master_ask_status(cluster *self, call *question, const Wire__Cluster **out,
+                             cfs_error *err)
+{
+    *question = CALL(self, MASTER_SERVICE, "GetClusterStatus", cluster_reply);
+    *out = NULL;
+    TRY(master_ask(question, &nothing, err));
+    *out = ((const Wire__ClusterReply *)question->reply)->cluster;
+    return CFS_OK;
+}
+
+static cfs_status await_procedure(cluster *self, int64_t procedure, cfs_error *err)
 {
     Wire__Number request = WIRE__NUMBER__INIT;
     WIRE_SET(&request, value, procedure);
@@ -175,7 +185,7 @@ cfs_status master_change(cluster *self, const char *method, const void *request,
     cfs_status status = master_tell(&order, request, err);
     const Wire__Number *procedure = order.reply;
     if (status == CFS_OK && procedure->has_value)
-        status = master_await(self, procedure->value, err);
+        status = await_procedure(self, procedure->value, err);
     link_free(&order);
     return status;
 }

@@ -14,6 +14,8 @@ cfs_status master_ask(call *question, const void *request, cfs_error *err);
 cfs_status master_tell(call *order, const void *request, cfs_error *err);
 /* For a change whose reply names a procedure: returns when that is done. */
 cfs_status master_change(cluster *self, const char *method, const void *request, cfs_error *err);
-cfs_status master_await(cluster *self, int64_t procedure, cfs_error *err);
+/* *out is part of the question's reply, or NULL. The caller frees the question. */
+cfs_status master_ask_status(cluster *self, call *question, const Wire__Cluster **out,
+                             cfs_error *err);
 
 #endif

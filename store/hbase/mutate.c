@@ -38,7 +38,7 @@ static cfs_status prepare_table(cluster *self, const cfs_mutation *mutations, si
         free(*out);
         *out = NULL;
         catalog_forget(self, table);
-        cfs_setting family = {.family = c_text(arena_copy(memory, homeless->family))};
+        cfs_setting family = {.family = (const char *)arena_copy(memory, homeless->family).ptr};
         if (is_fresh)
             TRY(cluster_admin(
                 &self->base,

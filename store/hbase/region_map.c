@@ -147,7 +147,7 @@ cfs_status region_map_get(cluster *self, const char *table, patience *tries, reg
         if (!map)
             return fail_no_memory(err);
         map->refs = 1;
-        map->table = c_text(arena_copy(&map->memory, bytes_of(table)));
+        map->table = (const char *)arena_copy(&map->memory, bytes_of(table)).ptr;
         cfs_status status = fill(self, map, err);
         if (status == CFS_OK) {
             remember(self, *out = map);
@@ -165,10 +165,7 @@ cfs_status region_map_recover(cluster *self, const char *table, patience *tries,
     region_map_forget(self, table);
     if (strcmp(table, META_TABLE) == 0)
         return CFS_OK;
-    cfs_schema *schema;
-    catalog_forget(self, table);
-    TRY(catalog_describe(&self->base, table, &schema, err));
-    bool is_enabled = schema->table.enabled;
-    free(schema);
+    bool is_enabled;
+    TRY(catalog_is_enabled(self, table, &is_enabled, err));
     return is_enabled ? CFS_OK : backend_disabled(table, err);
 }

@@ -14,7 +14,7 @@ enum { LENGTH_BYTES = 4 };
         (self)->in.failed = true, (count) = 0;                                         \
     for (__typeof__(type) *item = (void *)(items); item && item < (items) + (count); item++)
 
-void codec_bytes(codec *self, cfs_bytes *bytes)
+static void codec_bytes(codec *self, cfs_bytes *bytes)
 {
     if (self->out)
         encode_counted(self->out, *bytes);

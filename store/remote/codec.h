@@ -40,7 +40,6 @@ typedef struct {
                  : (void)((field) = (__typeof__(field))decode_at_most(&(self)->in, limit)))
 #define CODEC_NUMBER(self, field) CODEC_AT_MOST(self, field, UINT64_MAX)
 
-void codec_bytes(codec *self, cfs_bytes *bytes);
 void codec_name(codec *self, const char **name); /* It may be NULL. */
 void codec_error(codec *self, cfs_error *err);
 /* Read, *out is the caller's to free, or NULL. */

@@ -57,6 +57,8 @@ static csv_outcome take_quoted(csv_record *self, scanner *in, const uint8_t *ope
 static inline csv_outcome take_field(csv_record *self, scanner *in, cfs_bytes *field)
 {
     const uint8_t *start = in->at, *first = skip_spaces(in, start);
+    bool is_spaced = first > start && self->fields.len;
+    self->spaced_count += is_spaced;
     if (first < in->end && *first == '"' && !self->quotes_are_text) {
         csv_outcome outcome = take_quoted(self, in, first, field);
         if (outcome <= CSV_INCOMPLETE || (in->delimiter != '\t' && first == start))
@@ -65,6 +67,7 @@ static inline csv_outcome take_field(csv_record *self, scanner *in, cfs_bytes *f
     const uint8_t *at = first;
     while (at < in->end && !ends_field(in, *at))
         at++;
+    start = is_spaced && self->drops_spaces ? first : start;
     *field = bytes_at(start, (size_t)(at - start));
     in->at = at;
     return CSV_WHOLE;
@@ -73,7 +76,7 @@ static inline csv_outcome take_field(csv_record *self, scanner *in, cfs_bytes *f
 csv_outcome csv_record_parse(csv_record *self, cfs_bytes text, bool is_complete, uint8_t delimiter)
 {
     scanner in = {text.ptr, text.ptr + text.len, is_complete, delimiter};
-    self->fields.len = self->lines = 0;
+    self->fields.len = self->spaced_count = self->lines = 0;
     if (self->memory.used_bytes)
         arena_free(&self->memory);
     do {

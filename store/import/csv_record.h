@@ -10,8 +10,10 @@ typedef enum { CSV_WHOLE, CSV_INCOMPLETE, CSV_UNCLOSED_QUOTE, CSV_TEXT_AFTER_QUO
 
 /* Start zeroed. Its fields last until the next parse, or until the text moves. */
 typedef struct {
-    bool quotes_are_text; /* The caller's to set. */
+    bool quotes_are_text; /* The caller's to set, */
+    bool drops_spaces;    /* as is this, for those that follow a delimiter. */
     cfs_buffer fields;    /* Of cfs_bytes. */
+    size_t spaced_count;  /* How many of its delimiters a space follows. */
     size_t bytes;
     uint64_t lines; /* That it spans; after a fault, before the quote at fault. */
     arena memory;

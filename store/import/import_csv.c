@@ -141,6 +141,9 @@ static cfs_status read_names(csv_import *self, cfs_error *err)
     }
     if (layout.is_doubtful)
         return refuse_titles(self, err);
+    /* Whoever types "id, name" types "1, Ann" too. */
+    self->record.drops_spaces = self->record.spaced_count > 0 &&
+                                self->record.spaced_count + 1 >= csv_filled_count(&self->record);
     for (size_t i = 0; i < csv_field_count(&self->record); i++)
         BUFFER_PUSH(&self->names, cfs_bytes,
                     arena_copy(&base->memory, csv_without_guard(BUFFER_ITEMS(&self->record.fields,

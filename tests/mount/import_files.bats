@@ -61,6 +61,15 @@ assert_loads_clean() {
     assert_loads_clean 'name, id , price\nZoë,007,1.50\nBob,8,2\n' --key ID
 }
 
+@test "spaces after delimiters are dropped only where the header has them all" {
+    assert_loads_clean 'id, name, price, note\n007, Zoë, 1.50, \n8,  "Bob",   2,\n'
+    assert_loads_clean '"id"; "name"; "price"\n007; "Zoë"; 1.50\n8; "Bob"; 2\n'
+    import_text 'id, a\n1, " x"\n' --replace
+    assert_rows '{"row":"1","f:a":" x"}'
+    import_text 'id,a, b\n1, x, y\n' --replace
+    assert_rows '{"row":"1","f:a":" x","f:b":" y"}'
+}
+
 @test "quoted fields hold delimiters, quotes and newlines" {
     import_text 'id,a,b,c\r\n1,"x,""y""","one\r\ntwo",5" disk\r\n'
     assert_rows '{"row":"1","f:a":"x,\"y\"","f:b":"one\r\ntwo","f:c":"5\" disk"}'

@@ -19,7 +19,8 @@ cfs_status declared_start(importer *self, cfs_bytes properties, cfs_error *err)
     for (size_t i = 0; i < table->key_count; i++)
         TRY(row_key_of_column(&self->key, declaration_key_part(table, i)->cell.qualifier, err));
     self->rooms = arena_array(&self->memory, declaration_count(table), sizeof *self->rooms);
-    self->types = arena_array(&self->memory, declaration_count(table), sizeof *self->types);
+    self->last_columns =
+        arena_array(&self->memory, declaration_count(table), sizeof *self->last_columns);
     return self->memory.failed ? fail_no_memory(err) : CFS_OK;
 }
 
@@ -45,7 +46,7 @@ cfs_status declared_find_column(const importer *self, cfs_bytes name, cfs_column
 static const declared_column *column_of_put(const importer *self, size_t position,
                                             const cfs_op *put)
 {
-    size_t *guess = &self->types[position];
+    size_t *guess = &self->last_columns[position];
     while (declaration_column(&self->declared, *guess)->cell.qualifier.ptr != put->qualifier.ptr)
         *guess = (*guess + 1) % declaration_count(&self->declared);
     return declaration_column(&self->declared, *guess);

@@ -1,6 +1,5 @@
 #include <inttypes.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "store/base/text.h"
 #include "store/import/declared.h"
@@ -43,9 +42,7 @@ static int likeness(cfs_bytes wanted, cfs_bytes name)
     if (bytes_equal(wanted, name))
         return 3;
     name = text_trim(name);
-    if (name.len == wanted.len &&
-        (name.len == 0 ||
-         strncasecmp((const char *)name.ptr, (const char *)wanted.ptr, name.len) == 0))
+    if (token_names_alike(name, wanted))
         return 2;
     return column_split(name, &column) && likeness(wanted, column.qualifier) > 1;
 }
@@ -92,7 +89,7 @@ cfs_status importer_add_row(importer *self, uint64_t line, cfs_error *err)
     self->has_cells |= self->puts.len > 0;
     self->summary->empty_rows += self->puts.len == 0;
     return queue_add(&self->queue, key, BUFFER_ITEMS(&self->puts, cfs_op),
-                     BUFFER_COUNT(&self->puts, cfs_op), self->columns_last, line, err);
+                     BUFFER_COUNT(&self->puts, cfs_op), self->has_lasting_names, line, err);
 }
 
 static cfs_status add_cells_line(importer *self, cfs_bytes line, uint64_t number, cfs_error *err)

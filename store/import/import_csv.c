@@ -297,7 +297,7 @@ static cfs_status read_all(csv_import *self, cfs_error *err)
     if (status == CFS_OK)
         status = place_columns(self, err);
     TRY(self->base->options->columns ? status : importer_at_line(status, self->line, err));
-    self->base->columns_last = true;
+    self->base->has_lasting_names = true;
     while ((status = next_record(self, err)) == CFS_OK)
         if (!is_blank(&self->record))
             TRY(importer_at_line(add_record(self, err), self->line, err));

@@ -62,14 +62,6 @@ static cfs_status add_object(importer *self, json_members *members, cfs_bytes ob
     return members->memory.failed ? fail_no_memory(err) : importer_add_row(self, line, err);
 }
 
-static uint64_t count_lines(cfs_bytes text)
-{
-    uint64_t count = 0;
-    for (cfs_bytes line; bytes_cut(&text, '\n', &line);)
-        count++;
-    return count;
-}
-
 static cfs_status read_all(importer *self, json_members *members, cfs_error *err)
 {
     input *text = &self->text;
@@ -97,7 +89,7 @@ static cfs_status read_all(importer *self, json_members *members, cfs_error *err
                      "'%s' is no JSON object; give a {...} for each row, or name the --format",
                      SHOWN(bytes_first(window, 24))),
                 line, err);
-        TRY(input_take(text, len, count_lines(bytes_first(window, len)), err));
+        TRY(input_take(text, len, input_count_lines(bytes_first(window, len)), err));
         if (first == '{')
             TRY(importer_at_line(add_object(self, members, bytes_first(window, len), line, err),
                                  line, err));

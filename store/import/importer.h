@@ -20,12 +20,12 @@ typedef struct {
 
     bool is_declared;
     declaration declared;
-    short_text *rooms; /* These two go by a put's place in the row: for its value, */
-    size_t *types;     /* and its declared column in the last row. */
+    short_text *rooms;    /* These two go by a put's place in the row: for its value, */
+    size_t *last_columns; /* and its declared column in the last row. */
 
     load_queue queue;
-    bool columns_last; /* The puts' names stay where they are. */
-    cfs_buffer puts;   /* Of cfs_op: the row being read. */
+    bool has_lasting_names; /* The puts' columns need no copy. */
+    cfs_buffer puts;        /* Of cfs_op: the row being read. */
     arena memory;
 } importer;
 

@@ -28,6 +28,8 @@ static inline cfs_bytes input_window(const input *self)
 
 /* Makes the window longer, which moves it, or else sets `is_complete`. */
 cfs_status input_extend(input *self, cfs_error *err);
+/* How many line feeds it has. */
+uint64_t input_count_lines(cfs_bytes text);
 /* Takes the start of the window, which ends `lines` lines, and checks that it is UTF-8. */
 cfs_status input_take(input *self, size_t len, uint64_t lines, cfs_error *err);
 

@@ -1,5 +1,6 @@
 /* A store that is an Apache HBase cluster, reached by its native RPC. docs/clusters.md says how it
- * differs from a local one. */
+ * differs from a local one.
+ * Threads: any. */
 #ifndef CFS_HBASE_HBASE_H
 #define CFS_HBASE_HBASE_H
 

@@ -1,4 +1,5 @@
-/* What the servers can do of a query. They may send too much, but never too little. */
+/* What the servers can do of a query. They may send too much, but never too little.
+ * Threads: no shared state. */
 #ifndef CFS_HBASE_PUSHDOWN_H
 #define CFS_HBASE_PUSHDOWN_H
 

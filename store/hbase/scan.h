@@ -1,4 +1,5 @@
-/* A cfs_scan over a cluster: the servers' rows, with what they could not do done here. */
+/* A cfs_scan over a cluster: the servers' rows, with what they could not do done here.
+ * Threads: one at a time per scan. */
 #ifndef CFS_HBASE_SCAN_H
 #define CFS_HBASE_SCAN_H
 

@@ -187,8 +187,7 @@ static cfs_status add_put(translator *self, cfs_op *op, cfs_error *err)
         made.tags.newline = value.newline;
     } else {
         TRY(build_on(self, op, old, family->lines, &made, err));
-        /* Beneath a newer version it would be lost. In one millisecond it takes the old one's
-         * place. */
+        /* Beneath a newer version it would be lost. In one millisecond it replaces that. */
         if (old && old->timestamp != SERVER_TIME &&
             (made.timestamp != SERVER_TIME ? made.timestamp : env_system.now_ms()) < old->timestamp)
             made.timestamp = old->timestamp;

@@ -1,4 +1,5 @@
-/* What the readers of the formats share. Private to this directory. */
+/* What the readers of the formats share. Private to this directory.
+ * Threads: one at a time; only the queue has another. */
 #ifndef CFS_IMPORT_IMPORTER_H
 #define CFS_IMPORT_IMPORTER_H
 

@@ -23,6 +23,6 @@ cfs_status queue_add(load_queue *self, cfs_bytes row, const cfs_op *puts, size_t
                      bool lasting, uint64_t line, cfs_error *err);
 /* Adds all that is queued. Its failure comes before `status`, which is of a later line. */
 cfs_status queue_finish(load_queue *self, cfs_status status, cfs_error *err);
-void queue_close(load_queue *self);
+void queue_close(load_queue *self); /* Leaves the load open. */
 
 #endif

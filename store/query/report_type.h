@@ -1,4 +1,5 @@
-/* What each kind of report provides. Private to report*.c. */
+/* What each kind of report provides. Private to report*.c.
+ * Threads: parts run at once, and only read their `whole`. */
 #ifndef CFS_QUERY_REPORT_TYPE_H
 #define CFS_QUERY_REPORT_TYPE_H
 

@@ -1,4 +1,5 @@
-/* Gives a replica its source's families. Private to store/replica. */
+/* Gives a replica its source's families. Private to store/replica.
+ * Threads: no shared state. */
 #ifndef CFS_REPLICA_SCHEMA_H
 #define CFS_REPLICA_SCHEMA_H
 
@@ -7,8 +8,7 @@
 /* Makes the table, and its namespace, unless it exists. */
 cfs_status schema_make_table(const replica_options *options, const cfs_schema *source,
                              cfs_error *err);
-/* Adds the families that the replica lacks. In a store, those that it has get the source's settings
- * too. */
+/* Adds the families that the replica lacks. In a store, the others get the source's settings. */
 cfs_status schema_match_families(const replica_options *options, const cfs_schema *source,
                                  cfs_error *err);
 /* The same for one, which need not be as the source has it now. */

@@ -1,5 +1,5 @@
 /* Where a replica is written: what differs between a store and a cluster. Private to store/replica.
- */
+ * Threads: one at a time per target. */
 #ifndef CFS_REPLICA_TARGET_H
 #define CFS_REPLICA_TARGET_H
 

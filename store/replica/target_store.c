@@ -35,8 +35,7 @@ static cfs_status add_progress(store_target *self, cfs_bytes text, cfs_error *er
     return write_batch_add(&self->base.batch, PROGRESS_ROW, &put, err);
 }
 
-/* A batch tests first that the progress is as this run left it, since its changes may erase that
- * row. */
+/* A batch tests first that the progress is as this run left it, as it may erase that row. */
 static cfs_status begin_batch(store_target *self, cfs_error *err)
 {
     if (self->base.batch.ops.len)

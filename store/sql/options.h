@@ -12,8 +12,7 @@ typedef struct {
 
 /* Reads to the end of the statement, and completes the declaration. */
 cfs_status options_parse(table_options *self, parser *words, declaration *declared, cfs_error *err);
-/* Creates or alters the table, with the options and any declaration. `schema` is NULL for a new
- * one. */
+/* Alters the table, or with no `schema` creates it, with the options and any declaration. */
 cfs_status options_apply(table_options *self, sql_session *session, const char *table,
                          const cfs_schema *schema, const declaration *declared, cfs_error *err);
 void options_free(table_options *self);

@@ -1,4 +1,6 @@
-/* What the parts of the SQL engine share. Private to this directory. */
+/* What the parts of the SQL engine share. Private to this directory.
+ * Threads: a session, and each table, plan and cursor of it, is used by one at a time. But SQLite
+ * calls the collations from its sorting threads too. */
 #ifndef CFS_SQL_SESSION_H
 #define CFS_SQL_SESSION_H
 

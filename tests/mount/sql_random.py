@@ -171,7 +171,15 @@ class Script:
             return f"{name} {no}LIKE {literal(self.pick(PATTERNS))}"
         return f"{name} IS {self.pick(['', 'NOT '])}NULL"
 
+    def between_columns(self, table, alias):
+        """SQLite tests these itself, and does not tell a scan of them."""
+        left = self.pick(table.columns)
+        right = self.pick([column for column in table.columns if column.type.kind == left.type.kind])
+        return f"{alias}{left.name} {self.pick(['=', '<>', '<', '>='])} {alias}{right.name}"
+
     def condition(self, table, alias, depth=2):
+        if self.chance(0.15):
+            return self.between_columns(table, alias)
         if depth == 0 or self.chance(0.5):
             return self.test(self.pick(table.columns), alias)
         left, right = (self.condition(table, alias, depth - 1) for _ in range(2))

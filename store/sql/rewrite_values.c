@@ -6,6 +6,7 @@
 /* With more places than this, SQLite may read a number as the next double but one. */
 enum { SURELY_READ_PLACES = 4 };
 
+#define EQUALITIES "= == <> != "
 #define ORDERINGS "< <= > >= BETWEEN "
 /* They give one of their first argument's values. */
 #define PICKERS "MIN MAX LAG LEAD FIRST_VALUE LAST_VALUE NTH_VALUE "
@@ -109,14 +110,29 @@ static cfs_status add_typed_call(rewriter *self, token *call, const token *end, 
     return CFS_OK;
 }
 
-static bool is_truth_in_quotes(const rewriter *self, const token *at)
+/* The last token of what a string is tested for equality with, or NULL. */
+static const token *find_other_side(token *string)
 {
-    bool spells_truth = token_names_alike(at->text, BYTES("'true'")) ||
-                        token_names_alike(at->text, BYTES("'false'"));
-    const sql_type *type =
-        spells_truth && token_is_among(at - 1, "= == <> != ") && token_is_name(at - 2)
-            ? rewriter_type_of(self, at - 2)
-            : NULL;
+    if (token_is_among(string - 1, EQUALITIES))
+        return string - 2;
+    if (token_is_among(string + 1, EQUALITIES))
+        return expression_end_of_atom(string + 2) - 1;
+    const token *before = string - 1;
+    while (token_is(before, ",") && before[-1].kind != TOKEN_END)
+        before -= 2;
+    if (!before->closer || !token_is(before - 1, "IN"))
+        return NULL;
+    return before - 2 - token_is(before - 2, "NOT");
+}
+
+/* To SQLite a BOOLEAN is 1 or 0, which no such text would equal. */
+static bool is_truth_in_quotes(const rewriter *self, token *at)
+{
+    if (!token_names_alike(at->text, BYTES("'true'")) &&
+        !token_names_alike(at->text, BYTES("'false'")))
+        return false;
+    const token *other = find_other_side(at);
+    const sql_type *type = other && token_is_name(other) ? rewriter_type_of(self, other) : NULL;
     return type && type->kind == TYPE_BOOLEAN;
 }
 
@@ -205,7 +221,7 @@ static bool is_compared_number(token *at)
     }
     return token_is_among(before, ORDERINGS) ||
            (number == at && token_is_among(number + 1, ORDERINGS) && !token_is(before, "-")) ||
-           (token_is_among(before, "= == <> != ") && token_is_among(before - 1, ") END "));
+           (token_is_among(before, EQUALITIES) && token_is_among(before - 1, ") END "));
 }
 
 cfs_status rewriter_add_value(rewriter *self, token **at, cfs_error *err)

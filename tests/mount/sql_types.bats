@@ -282,3 +282,13 @@ SELECT TO_CHAR(d, 'QQ') FROM t
     QQ
 END
 }
+
+@test "a truth in quotes is one on either side of =, and in a list" {
+    assert_session <<'END'
+> CREATE TABLE t (id INTEGER PRIMARY KEY, ok BOOLEAN, word VARCHAR);
+> UPSERT INTO t VALUES (1, true, 'false'), (2, false, 'true');
+> SELECT ok = 'true', 'TRUE' = t.ok, 'false' <> ok, ok IN ('true'), ok NOT IN (7, 'false'), 'false' = word FROM t;
+1|1|1|1|1|1
+0|0|0|0|0|0
+END
+}

@@ -52,10 +52,12 @@ bool moment_parse_iso(cfs_bytes text, bool is_local, int64_t *us)
         return false;
     if (take(&text, "Tt ")) {
         if (!take_digits(&text, 2, &given.tm_hour) || !take(&text, ":") ||
-            !take_digits(&text, 2, &given.tm_min) ||
-            (take(&text, ":") && !take_digits(&text, 2, &given.tm_sec)))
+            !take_digits(&text, 2, &given.tm_min))
             return false;
-        fraction = take_fraction(&text);
+        bool has_seconds = take(&text, ":");
+        if (has_seconds && !take_digits(&text, 2, &given.tm_sec))
+            return false;
+        fraction = has_seconds ? take_fraction(&text) : 0;
     }
     text = text_trim(text);
     bool has_zone = text.len > 0;

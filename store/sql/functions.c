@@ -86,7 +86,8 @@ cfs_status function_round_number(function_call *call, cfs_error *err)
     long double whole = roundings[call->variant](strtold(buffer_text(&call->text), NULL)),
                 power = powl(10, (long double)llabs(places));
     long double rounded = places < 0 ? whole * power : whole / power;
-    if (sqlite3_value_type(call->values[0]) == SQLITE_INTEGER && fabsl(rounded) < 9e18L)
+    if (sqlite3_value_type(call->values[0]) == SQLITE_INTEGER && rounded >= -0x1p63L &&
+        rounded < 0x1p63L)
         sqlite3_result_int64(call->result, (int64_t)rounded);
     else
         sqlite3_result_double(call->result, (double)rounded + 0.0);

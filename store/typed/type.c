@@ -277,7 +277,10 @@ bool type_is_date(int64_t us)
 static bool is_finer_than_microseconds(cfs_bytes text)
 {
     cfs_bytes whole;
-    bytes_cut(&text, '.', &whole);
+    if (!bytes_cut(&text, '.', &whole)) {
+        text = whole;
+        bytes_cut(&text, ',', &whole);
+    }
     for (size_t i = 0; i < text.len && text.ptr[i] >= '0' && text.ptr[i] <= '9'; i++)
         if (i >= 6 && text.ptr[i] != '0')
             return true;

@@ -292,3 +292,14 @@ END
 0|0|0|0|0|0
 END
 }
+
+@test "no digit is lost from a large integer or a time" {
+    assert_query "SELECT ROUND(9223372036854775807), TO_DATE('2026-12-30T09:00:00,25')" \
+        '9223372036854775807|2026-12-30 09:00:00.250'
+    assert_refusals <<'END'
+SELECT TO_DATE('2026-12-30T09:00.5')
+    is no date
+SELECT TO_DATE('2026-12-30T09:00:00,1234567')
+    is no date
+END
+}

@@ -179,6 +179,24 @@ END
     assert_output --partial 'has put nothing'
 }
 
+@test "a copy of a prefix does not uninstall the original" {
+    make -C "$CLONE" install DESTDIR="$PWD" PREFIX=/one
+    cp -a one two
+    run -2 make -C "$CLONE" uninstall DESTDIR="$PWD" PREFIX=/two
+    assert_output --partial 'another prefix'
+    assert [ -x one/bin/cellfs ]
+}
+
+@test "another installation's helpers are neither replaced nor removed" {
+    make -C "$CLONE" install DESTDIR="$PWD" PREFIX=/one HELPERDIR=/sbin
+    sed -i s,/one/bin,/usr/bin, sbin/* # As installing the package would.
+    cp -a sbin before
+    make -C "$CLONE" install DESTDIR="$PWD" PREFIX=/one HELPERDIR=/sbin
+    make -C "$CLONE" uninstall DESTDIR="$PWD" PREFIX=/one
+    diff -r before sbin
+    assert [ ! -e one ]
+}
+
 @test "a prefix that cannot be written into the files is refused" {
     for path in relative '/opt/a b'; do
         run -2 make -C "$CLONE" install DESTDIR="$PWD/stage" PREFIX="$path"

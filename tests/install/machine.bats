@@ -39,8 +39,10 @@ as() {
 make_as() {
     cp -a "$CLONE" "$ROOT/tmp/clone"
     as root "chown -R $1 /tmp/clone"
-    as "$1" "make -C /tmp/clone $2"
+    local status=0
+    as "$1" "make -C /tmp/clone $2" || status=$?
     rm -r "$ROOT/tmp/clone"
+    return "$status"
 }
 
 # Without dpkg's database and triggers, which one test is enough for.
@@ -89,6 +91,10 @@ service() {
 @test "a user installs at home without root, and uninstalls" {
     before=$(as tester 'find . | sort')
     make_as tester 'install PREFIX=$HOME/.local'
+    run -2 make_as tester install
+    assert_output --partial 'use sudo'
+    run -2 make_as root 'uninstall PREFIX=/home/tester/.local'
+    assert_output --partial 'run this as that user'
     run_job tester 'export PATH=~/.local/bin:$PATH PKG_CONFIG_PATH=~/.local/lib/pkgconfig'
     make_as tester 'uninstall PREFIX=$HOME/.local'
     assert_equal "$(as tester 'find . | sort')" "$before"

@@ -71,7 +71,7 @@ function write_overview(file,    c) {
 function write_page(c, file,    n) {
     print page_head("cellfs-" names[c], 1, purpose_of(c)) >file
     print ".SH SYNOPSIS\n\\fBcellfs " names[c] "\\fR " literal(usage[c]) >file
-    printf ".SH DESCRIPTION\n%s\n%s", prose(summary[c]), details[c] >file
+    printf ".SH DESCRIPTION\n%s\n%s", prose(summary[c]), (details[c] ? ".PP\n" details[c] : "") >file
     if (options[c])
         print ".SH OPTIONS" >file
     for (n = 1; n <= options[c]; n++) {

@@ -10,11 +10,15 @@ here=tools/package
 DESTDIR=${DESTDIR:-}
 LIBDIR=${LIBDIR:-${PREFIX%/}/lib}
 
+refuse() {
+    echo "$*" >&2
+    exit 2
+}
+
 # These are written into scripts, a unit and cellfs.pc, which share no way of quoting.
 for path in "$PREFIX" "$LIBDIR" "${HELPERDIR:-/}"; do
     if [[ $path != /* || $path == *[^[:alnum:]/._+@-]* ]]; then
-        echo "Cannot use '$path': give an absolute path of letters, digits and . _ + @ -" >&2
-        exit 2
+        refuse "Cannot use '$path': give an absolute path of letters, digits and . _ + @ -"
     fi
 done
 
@@ -68,8 +72,30 @@ fill() {
         install -m "$1" /dev/fd/0 "$DESTDIR$2"
 }
 
+# /sbin has room for one pair of helpers, and the package or another prefix may have put its own.
+is_anothers_helper() {
+    [[ $1 == *mount.fuse.cellfs && -s $DESTDIR$1 ]] && ! grep -qF "'$PREFIX/bin/cellfs'" "$DESTDIR$1"
+}
+
+# check_writable DIRECTORY: or else its nearest parent that exists.
+check_writable() {
+    local path=$DESTDIR$1
+    until [[ -e $path ]]; do
+        path=$(dirname "$path")
+    done
+    [[ -w $path ]] || refuse "Cannot write in $path: use sudo, or PREFIX=\$HOME/.local"
+}
+
+# Root must not remove whatever a user has listed, nor a copy of a prefix the files of the original.
+check_manifest() {
+    [[ -O $DESTDIR$manifest ]] ||
+        refuse "$(stat --format=%U "$DESTDIR$manifest") installed cellfs under $DESTDIR$PREFIX: run this as that user"
+    grep -qxF "$PREFIX/bin/cellfs" "$DESTDIR$manifest" ||
+        refuse "$DESTDIR$manifest lists the files of another prefix: give that PREFIX, or remove the list"
+}
+
 install_files() {
-    local built=$BUILD/package section made=()
+    local built=$BUILD/package section helper made=()
     [[ -z $DESTDIR ]] || mkdir -p "$DESTDIR"
     put 755 "$PREFIX/bin" "$BUILD/cellfs"
     put 644 "$PREFIX/include/cellfs" store/{cellfs,coprocessor}.h
@@ -77,8 +103,13 @@ install_files() {
     prepare "$LIBDIR/libcellfs.so"
     ln -sf "$SONAME" "$DESTDIR$LIBDIR/libcellfs.so"
     fill 644 "$LIBDIR/pkgconfig/cellfs.pc" $here/cellfs.pc
-    fill 755 "$helpers/mount.fuse.cellfs" $here/mount-helper.sh
-    fill 755 "$helpers/umount.fuse.cellfs" $here/umount-helper.sh
+    for helper in mount umount; do
+        if is_anothers_helper "$helpers/$helper.fuse.cellfs"; then
+            echo "$helpers/$helper.fuse.cellfs runs another installation, and stays; to replace it, remove it first." >&2
+        else
+            fill 755 "$helpers/$helper.fuse.cellfs" $here/$helper-helper.sh
+        fi
+    done
     fill 644 "$units/cellfs@.service" $here/cellfs@.service
     for section in 1 3 8; do
         put 644 "$share/man/man$section" "$built"/manuals/*."$section"
@@ -96,7 +127,7 @@ remove_files() {
     while IFS= read -r path; do
         if [[ $path == */ ]]; then
             directories=("$DESTDIR$path" "${directories[@]}")
-        else
+        elif ! is_anothers_helper "$path"; then
             files+=("$DESTDIR$path")
         fi
     done <"$DESTDIR$manifest"
@@ -107,10 +138,23 @@ remove_files() {
     done
 }
 
+say_what_is_next() {
+    echo "Installed cellfs $VERSION under $PREFIX."
+    [[ :$PATH: == *:$PREFIX/bin:* ]] || echo "Add $PREFIX/bin to PATH."
+    [[ -z $rpath ]] || echo "For C programs, add $LIBDIR/pkgconfig to PKG_CONFIG_PATH."
+    [[ $helpers -ef /sbin ]] || echo "/etc/fstab needs the helpers in /sbin; they are in $helpers."
+}
+
+if [[ $1 == install ]]; then
+    for directory in "$PREFIX/bin" "$LIBDIR" "$helpers"; do
+        check_writable "$directory"
+    done
+fi
 if [[ -e $DESTDIR$manifest ]]; then
+    check_manifest
     remove_files
 elif [[ $1 == uninstall ]]; then
-    echo "make install has put nothing under $DESTDIR$PREFIX." >&2
+    echo "make install has put nothing under $DESTDIR$PREFIX. Give the PREFIX that it had." >&2
     exit 0
 fi
 if [[ $1 == install ]]; then
@@ -120,6 +164,5 @@ if [[ -z $DESTDIR && -z $rpath ]] && ((EUID == 0)); then
     /sbin/ldconfig
 fi
 if [[ $1 == install && -z $DESTDIR ]]; then
-    echo "Installed cellfs $VERSION under $PREFIX."
-    [[ $helpers -ef /sbin ]] || echo "/etc/fstab needs the helpers in /sbin; they are in $helpers."
+    say_what_is_next
 fi

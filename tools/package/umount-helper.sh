@@ -10,7 +10,7 @@ refuse() {
 }
 
 usage='usage: umount.fuse.cellfs DIR [-flnrv]'
-(($# >= 1)) || refuse "$usage"
+[[ ${1:--} != -* ]] || refuse "$usage"
 directory=$1
 shift
 

@@ -14,11 +14,11 @@
 #include <unistd.h>
 
 #include "store/base/delay.h"
-#include "store/base/text.h"
 #include "store/model/names.h"
 #include "store/remote/remote.h"
 #include "tools/channel.h"
 #include "tools/daemon.h"
+#include "tools/screen.h"
 
 enum {
     /* A daemon that is opening or closing the store holds it, and does not answer. */
@@ -53,13 +53,11 @@ static bool send_input(client *self)
     return true;
 }
 
-/* A terminal would obey control bytes in the data. */
-static bool print_output(cfs_buffer *text)
+static bool print_output(cfs_bytes text)
 {
-    for (size_t i = 0, len = isatty(STDOUT_FILENO) ? text->len : 0; i < len; i++)
-        if (text_is_control(text->ptr[i]) && text->ptr[i] != '\n' && text->ptr[i] != '\t')
-            text->ptr[i] = '?';
-    return fwrite(text->ptr, 1, text->len, stdout) == text->len && fflush(stdout) == 0;
+    bool is_written = isatty(STDOUT_FILENO) ? screen_write_safely(stdout, text)
+                                            : fwrite(text.ptr, 1, text.len, stdout) == text.len;
+    return is_written && fflush(stdout) == 0;
 }
 
 /* Prints what the daemon sends until its HELLO, its exit status, or its end; or until
@@ -92,7 +90,7 @@ static int relay(client *self, int stop_fd)
             self->ending_daemon = (pid_t)load_u32(payload.ptr);
         else if (type == MESSAGE_NOTE)
             complain(0, "%s", buffer_text(&payload));
-        else if (!print_output(&payload))
+        else if (!print_output(buffer_bytes(&payload)))
             outcome = complain(EXIT_FAILURE, "cannot write the output: %m");
     }
     cfs_buffer_free(&payload);

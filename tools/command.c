@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "store/base/text.h"
+#include "tools/screen.h"
 
 const command *const commands[] = {&mount_command,  &unmount_command,   &shell_command,
                                    &sql_command,    &serve_command,     &import_command,
@@ -25,10 +25,9 @@ int complain(int exit_status, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    /* A path may hold bytes that a terminal would obey. */
-    for (char *at = text; *at; at++)
-        if (text_is_control((uint8_t)*at) && *at != '\n')
-            *at = '?';
-    fprintf(stderr, "cellfs: %s\n", text);
+    cfs_buffer safe = {0}; /* A path may hold bytes that a terminal would obey. */
+    screen_add_safely(&safe, bytes_of(text));
+    fprintf(stderr, "cellfs: %s\n", safe.failed ? "out of memory" : buffer_text(&safe));
+    cfs_buffer_free(&safe);
     return exit_status;
 }

@@ -42,6 +42,15 @@ void screen_add_safely(cfs_buffer *out, cfs_bytes text)
     }
 }
 
+bool screen_write_safely(FILE *to, cfs_bytes text)
+{
+    cfs_buffer safe = {0};
+    screen_add_safely(&safe, text);
+    bool is_written = !safe.failed && (!safe.len || fwrite(safe.ptr, safe.len, 1, to) == 1);
+    cfs_buffer_free(&safe);
+    return is_written;
+}
+
 cfs_bytes screen_take(cfs_bytes *text, size_t columns, size_t *width)
 {
     cfs_bytes taken = bytes_first(*text, 0);

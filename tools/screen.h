@@ -3,6 +3,8 @@
 #ifndef CFS_TOOLS_SCREEN_H
 #define CFS_TOOLS_SCREEN_H
 
+#include <stdio.h>
+
 #include "store/base/buffer.h"
 
 /* How wide stdout is; 0 unless it is a terminal. */
@@ -12,6 +14,8 @@ size_t screen_columns(void);
 size_t screen_character(cfs_bytes text);
 /* Appends text, with \xNN for each byte that does not show, except newline and tab. */
 void screen_add_safely(cfs_buffer *out, cfs_bytes text);
+/* The same to a stream. False if that fails. */
+bool screen_write_safely(FILE *to, cfs_bytes text);
 /* Takes as much off safe text as fits in that many columns, and at least one character.
  * Sets *width to the columns that it fills. */
 cfs_bytes screen_take(cfs_bytes *text, size_t columns, size_t *width);

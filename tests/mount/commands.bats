@@ -64,6 +64,15 @@ with_empty_dev() {
     assert_output --partial 'cannot write'
 }
 
+@test "a terminal is sent nothing that it would obey, in data or in messages" {
+    printf 'id,a\n1,杭\e\xC2\x9B\xE2\x80\xAE州\n' | cellfs import "$STORE" t
+    for command in 'export "$STORE" t' "sql \"\$STORE\" 'SELECT * FROM \"t\"' --format csv" \
+        "status $(printf '杭\e\xC2\x9B\xE2\x80\xAE州')"; do
+        run env SHELL=/bin/sh script --quiet --command "\"\$CELLFS\" $command" /dev/null </dev/null
+        assert_output --partial '杭\x1B\xC2\x9B\xE2\x80\xAE州'
+    done
+}
+
 @test "mount makes an absent store and directory, and says so once" {
     assert_exit 0 'made a new store' mount a/b/store c/d/mnt
     assert_listing c/d/mnt default

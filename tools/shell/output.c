@@ -31,11 +31,10 @@ static void put(cfs_bytes text)
 
 void output_text(cfs_bytes text)
 {
-    cfs_buffer safe = {0};
     if (columns)
-        screen_add_safely(&safe, text);
-    put(columns ? buffer_bytes(&safe) : text);
-    cfs_buffer_free(&safe);
+        screen_write_safely(stdout, text);
+    else
+        put(text);
 }
 
 void output_line(const char *format, ...)

@@ -58,11 +58,11 @@ static int print_help(const command *self)
     fputs("Usage: ", stdout);
     print_usage(stdout, self);
     printf("\n%s\n%s%s", self->summary, self->details, self->options ? "\nOptions:\n" : "");
-    command_option known, *option = &known;
-    for (size_t i = 0; option_at(self, i, option); i++) {
-        int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
-        width += printf("--%s %s", option->name, option->value ? option->value : "");
-        printf("%*s%s\n", MAX(HELP_COLUMN - width, 1), "", option->help);
+    command_option option;
+    for (size_t i = 0; option_at(self, i, &option); i++) {
+        int width = option.letter ? printf("  -%c, ", option.letter) : printf("      ");
+        width += printf("--%s %s", option.name, option.value ? option.value : "");
+        printf("%*s%s\n", MAX(HELP_COLUMN - width, 1), "", option.help);
     }
     return EXIT_SUCCESS;
 }
@@ -76,26 +76,36 @@ static int wrong_usage(const command *self, const char *problem, const char *wor
     return EXIT_USAGE;
 }
 
+/* For getopt's '?'. Within a word of several letters, `last_word` is still the one before. */
+static int refuse_option(const command *self, const struct option *table, const char *last_word)
+{
+    for (; optopt && table->name; table++)
+        if (table->val == optopt)
+            return wrong_usage(self, "this option takes no value:", last_word);
+    return wrong_usage(self, "there is no option",
+                       optopt ? (char[]){'-', (char)optopt, '\0'} : last_word);
+}
+
 /* These two return -1 to go on, or else an exit status. */
 static int parse_options(const command *self, int count, char **words, cfs_buffer *arguments)
 {
     struct option table[MAX_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
     char letters[2 * MAX_OPTIONS + 3] = ":h", *end = letters + 2;
     int option_count = 0;
-    for (command_option known, *option = &known; option_at(self, (size_t)option_count, option);
-         option_count++) {
-        int code = option->letter ? option->letter : FIRST_OPTION_CODE + option_count;
+    for (command_option option; option_at(self, (size_t)option_count, &option); option_count++) {
+        int code = option.letter ? option.letter : FIRST_OPTION_CODE + option_count;
         table[option_count + 1] = (struct option){
-            option->name, option->value ? required_argument : no_argument, NULL, code};
-        if (option->letter)
-            end += sprintf(end, "%c%s", option->letter, option->value ? ":" : "");
+            option.name, option.value ? required_argument : no_argument, NULL, code};
+        if (option.letter)
+            end += sprintf(end, "%c%s", option.letter, option.value ? ":" : "");
     }
     for (int code; (code = getopt_long(count, words, letters, table, NULL)) != -1;) {
         if (code == 'h')
             return print_help(self);
-        if (code == ':' || code == '?')
-            return wrong_usage(self, code == ':' ? "a value must follow" : "there is no option",
-                               words[optind - 1]);
+        if (code == ':')
+            return wrong_usage(self, "a value must follow", words[optind - 1]);
+        if (code == '?')
+            return refuse_option(self, table, words[optind - 1]);
         for (int i = 1; i <= option_count; i++)
             if (table[i].val == code)
                 arguments_add(arguments, table[i].name, optarg ? optarg : "");

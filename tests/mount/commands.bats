@@ -48,6 +48,8 @@ with_empty_dev() {
     assert_exit 2 'missing STORE' mount '' "$MNT"
     assert_exit 2 'unexpected argument extra' mount "$STORE" "$MNT" extra
     assert_exit 2 'no option --nope' mount "$STORE" "$MNT" --nope
+    assert_exit 2 'no option -x' mount "$STORE" "$MNT" -xf
+    assert_exit 2 'takes no value: --json=1' status "$STORE" --json=1
     assert_exit 2 'a value must follow' mount "$STORE" "$MNT" -o
     assert_exit 2 "no mount option 'fast'" mount "$STORE" "$MNT" -o ro,fast
     for size in '' lots 0 12 -5M 99999999999T; do

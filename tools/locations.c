@@ -26,8 +26,8 @@ cfs_status locations_resolve(const char *path, full_path *out, cfs_error *err)
 {
     if (realpath(path, out->text))
         return CFS_OK;
-    /* A dead mount cannot be looked at, but its parent can. */
-    if ((errno != ENOENT && errno != ENOTCONN) || strcmp(path, ".") == 0)
+    /* A dead mount, or another user's, cannot be looked at, but its parent can. */
+    if ((errno != ENOENT && errno != ENOTCONN && errno != EACCES) || strcmp(path, ".") == 0)
         return fail_errno(err, errno, "%s", path);
     full_path for_parent, for_name;
     TRY(copy_path(path, &for_parent, err));
@@ -142,10 +142,10 @@ cfs_status locations_make(const char *path, cfs_error *err)
 
 cfs_status locations_check_on_disk(const full_path *path, cfs_error *err)
 {
-    for (full_path parent = *path, mounted; strcmp(parent.text, "/") != 0; dirname(parent.text))
-        if (locations_find_mount(parent.text, &mounted))
-            return fail(err, CFS_INVALID, "%s lies within a cellfs mount; put the copy on a disk",
-                        path->text);
+    full_path top, store;
+    if (find_enclosing_mount(path->text, &top, &store))
+        return fail(err, CFS_INVALID, "%s lies within a cellfs mount; put the copy on a disk",
+                    path->text);
     return CFS_OK;
 }
 
@@ -153,6 +153,24 @@ bool locations_mount_is_dead(const char *directory)
 {
     struct statfs about;
     return statfs(directory, &about) != 0 && (errno == ENOTCONN || errno == ECONNABORTED);
+}
+
+/* fusermount3 has given its reason on stderr, but no remedy. */
+static cfs_status explain_refusal(const char *directory, cfs_error *err)
+{
+    struct stat about;
+    bool is_anothers = stat(directory, &about) == 0 ? about.st_uid != getuid() : errno == EACCES;
+    if (getuid() != 0 && is_anothers)
+        return fail(err, CFS_REFUSED, "%s stays mounted; only its owner or root can unmount it",
+                    directory);
+    if (getuid() != 0 && access("/etc/mtab", F_OK) != 0)
+        return fail(err, CFS_REFUSED,
+                    "%s stays mounted; run `sudo ln -s /proc/self/mounts /etc/mtab`, and try again",
+                    directory);
+    return fail(err, CFS_BUSY,
+                "%s stays mounted; if it is busy, leave it and close its files (`fuser -vm %s` "
+                "shows who has them)",
+                directory, directory);
 }
 
 cfs_status locations_unmount(const char *directory, bool is_dead, cfs_error *err)
@@ -163,10 +181,6 @@ cfs_status locations_unmount(const char *directory, bool is_dead, cfs_error *err
     if (code != 0)
         return fail(err, CFS_IO, "cannot run fusermount3: %s; install the fuse3 package",
                     strerror(code));
-    if (waitpid(child, &outcome, 0) != child || outcome != 0)
-        return fail(err, CFS_BUSY,
-                    "%s stays mounted; if it is busy, leave it and close its files (`fuser -vm %s` "
-                    "shows who has them)",
-                    directory, directory);
-    return CFS_OK;
+    return waitpid(child, &outcome, 0) == child && outcome == 0 ? CFS_OK
+                                                                : explain_refusal(directory, err);
 }

@@ -1,4 +1,5 @@
-/* Paths of stores and mounts, as the kernel's mount table knows them. */
+/* Paths of stores and mounts, as the kernel's mount table knows them.
+ * Threads: no shared state. */
 #ifndef CFS_TOOLS_LOCATIONS_H
 #define CFS_TOOLS_LOCATIONS_H
 

@@ -145,6 +145,19 @@ service() {
     assert_equal "$(as root 'find /home/tester ! -user tester')" ''
 }
 
+@test "unmount says who may, and what a machine without /etc/mtab needs" {
+    unpack_package
+    as root 'cellfs mount /home/store /home/db'
+    run -1 as tester 'cellfs unmount /home/db/'
+    assert_output --partial 'only its owner or root'
+    as tester 'cellfs mount store db'
+    as root 'rm -f /etc/mtab'
+    run -1 as tester 'cellfs unmount db'
+    assert_output --partial 'ln -s /proc/self/mounts /etc/mtab'
+    as root 'cellfs unmount /home/tester/db/; cellfs unmount /home/db'
+    assert_mounts
+}
+
 @test "fstab: what cannot be done is refused with its reason" {
     unpack_package
     as root 'mkdir /home/{store,db}'

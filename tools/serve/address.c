@@ -41,6 +41,9 @@ cfs_status address_listen(const char *host, const char *port, int *socket_out, c
         return fail(err, CFS_BUSY,
                     "port %s of %s is in use; end what listens there, or choose another", port,
                     host);
+    if (code == EACCES)
+        return fail(err, CFS_REFUSED, "port %s is closed to this user; choose one from 1024 on",
+                    port);
     return fail_errno(err, code, "cannot listen on port %s of %s", port, host);
 }
 

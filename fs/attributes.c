@@ -5,6 +5,7 @@
 #include "fs/cell_file.h"
 #include "fs/control.h"
 #include "fs/result.h"
+#include "store/model/names.h"
 #include "store/query/path_name.h"
 
 enum {
@@ -21,7 +22,6 @@ void attributes_from_cell(const cfs_cell *cell, attributes *out)
     out->size = cell->value.len + cell->tags.newline;
     out->ctime_ns = MIN(cell->timestamp, INT64_MAX / NS_PER_MS) * NS_PER_MS;
     out->mtime_ns = cell->tags.has_mtime ? cell->tags.mtime_ns : out->ctime_ns;
-
     out->expires = cell->expires_at != CFS_UNLIMITED;
     out->in_store = true;
 }
@@ -215,7 +215,6 @@ static void outdate_tree(const filesystem *fs, node *self, cfs_buffer *ids)
         return;
     outdate(fs, self, ids);
     self->known_to_exist = false;
-
     for (node *child = LIST_FIRST(&self->children); child; child = LIST_NEXT(child, siblings))
         outdate_tree(fs, child, ids);
 }
@@ -281,14 +280,12 @@ void attributes_watch(void *context, const char *table, const cfs_mutation *muta
 {
     filesystem *fs = context;
     cfs_buffer ids = {0};
-    cfs_column name; /* A table's name has the same two parts. */
-    if (!column_split(bytes_of(table), &name))
-        name = (cfs_column){BYTES("default"), bytes_of(table), false};
+    table_name parts = names_split_table(table);
 
     pthread_mutex_lock(&fs->lock);
     fs->changes++;
-    node *space = node_find(fs, fs->root, NODE_NAMESPACE, name.family);
-    node *changed = name.qualifier.len ? node_find(fs, space, NODE_TABLE, name.qualifier) : space;
+    node *space = node_find(fs, fs->root, NODE_NAMESPACE, parts.space);
+    node *changed = parts.name.len ? node_find(fs, space, NODE_TABLE, parts.name) : space;
     node *row = mutation ? node_find(fs, changed, NODE_ROW, mutation->row) : NULL;
     if (row)
         outdate_row(fs, row, mutation, &ids);

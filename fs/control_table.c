@@ -6,6 +6,7 @@
 #include "fs/long_names.h"
 #include "store/base/text.h"
 #include "store/model/backend.h"
+#include "store/model/names.h"
 #include "store/model/plugins.h"
 #include "store/model/properties.h"
 #include "store/query/moment.h"
@@ -182,7 +183,8 @@ static cfs_status clone_snapshot(const command_target *target, const cfs_bytes *
     TRY(as_name(arguments[0], &command.argument, err));
     TRY(as_name(arguments[1], &command.target, err));
     if (!strchr(command.target, ':'))
-        buffer_printf(&name, "%s:", target->at->in_snapshots ? "default" : target->at->space);
+        buffer_printf(&name,
+                      "%s:", target->at->in_snapshots ? DEFAULT_NAMESPACE : target->at->space);
     buffer_add(&name, arguments[1]);
     command.target = buffer_text(&name);
     cfs_status status =

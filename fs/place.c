@@ -4,6 +4,7 @@
 #include "fs/long_names.h"
 #include "store/base/delay.h"
 #include "store/base/text.h"
+#include "store/model/names.h"
 #include "store/query/path_name.h"
 
 enum { HEAD_START_MS = 50, MAX_QUERY_STEPS = 200 };
@@ -20,7 +21,7 @@ static bool parse_version(cfs_bytes name, int64_t *timestamp, bool *deleted)
 
 static const char *join_table(arena *memory, const char *space, cfs_bytes name)
 {
-    cfs_bytes prefix = bytes_of(strcmp(space, "default") == 0 ? "" : space);
+    cfs_bytes prefix = bytes_of(strcmp(space, DEFAULT_NAMESPACE) == 0 ? "" : space);
     uint8_t *joined = arena_alloc(memory, prefix.len + name.len + 2), *end = joined;
     if (!joined)
         return "";

@@ -6,6 +6,7 @@
 
 #include "store/base/text.h"
 #include "store/model/names.h"
+#include "store/query/listing.h"
 #include "store/query/path_name.h"
 #include "tools/channel.h"
 #include "tools/client.h"
@@ -121,24 +122,14 @@ static cfs_status add_table(cfs_store *store, const char *table, json_t *tables,
 
 static cfs_status add_tables(cfs_store *store, json_t *tables, cfs_error *err)
 {
-    cfs_buffer spaces = {0}, names = {0}, table = {0};
-    cfs_status status = cfs_list(store, NULL, &spaces, err);
-    for (cfs_bytes rest = buffer_bytes(&spaces), space;
-         status == CFS_OK && bytes_cut(&rest, '\0', &space);) {
-        names.len = 0;
-        status = cfs_list(store, (const char *)space.ptr, &names, err);
-        for (cfs_bytes more = buffer_bytes(&names), name;
-             status == CFS_OK && bytes_cut(&more, '\0', &name);) {
-            table.len = 0;
-            if (!bytes_equal(space, BYTES("default")))
-                buffer_printf(&table, "%s:", (const char *)space.ptr);
-            buffer_add(&table, name);
-            status = add_table(store, buffer_text(&table), tables, err);
-        }
-    }
-    cfs_buffer_free(&spaces);
+    arena memory = {0};
+    cfs_buffer names = {0};
+    cfs_status status = listing_tables(store, NULL, NULL, &memory, &names, err);
+    for (size_t i = 0; i < BUFFER_COUNT(&names, cfs_bytes) && status == CFS_OK; i++)
+        status =
+            add_table(store, (const char *)BUFFER_ITEMS(&names, cfs_bytes)[i].ptr, tables, err);
     cfs_buffer_free(&names);
-    cfs_buffer_free(&table);
+    arena_free(&memory);
     return status;
 }
 

@@ -65,16 +65,26 @@ static void set_pending(cell_handle *self, change pending)
     self->pending = pending;
 }
 
-static cfs_status take_copy(cell_handle *self, cfs_error *err)
+/* As attributes_read_file, wherever the handle's node now is. */
+static cfs_status read_stored(const cell_handle *self, attributes *found, cfs_buffer *contents,
+                              cfs_error *err)
 {
     place at;
+    cfs_status status = place_of(self->base.fs, self->base.node, &at, err);
+    if (status == CFS_OK)
+        status = attributes_read_file(self->base.fs, &at, found, contents, err);
+    place_free(&at);
+    return status;
+}
+
+static cfs_status need_copy(cell_handle *self, cfs_error *err)
+{
+    if (self->has_copy)
+        return CFS_OK;
     attributes found;
     uint32_t versions = count_versions(self->file);
-    cfs_status status = place_of(self->base.fs, self->base.node, &at, err);
     self->copy.len = 0;
-    if (status == CFS_OK)
-        status = attributes_read_file(self->base.fs, &at, &found, &self->copy, err);
-    place_free(&at);
+    cfs_status status = read_stored(self, &found, &self->copy, err);
     if (status == CFS_END && !self->is_writer && self->pending == UNCHANGED)
         return fail(err, CFS_NOT_FOUND, "it has been removed");
     TRY(ok_at_end(status));
@@ -85,11 +95,6 @@ static cfs_status take_copy(cell_handle *self, cfs_error *err)
         self->versions_seen = versions;
     }
     return buffer_status(&self->copy, err);
-}
-
-static cfs_status need_copy(cell_handle *self, cfs_error *err)
-{
-    return self->has_copy ? CFS_OK : take_copy(self, err);
 }
 
 static cfs_status store_version(cell_handle *self, const place *at, cfs_error *err)
@@ -122,13 +127,6 @@ static cfs_status store_version(cell_handle *self, const place *at, cfs_error *e
     self->size_before_suffix = -1;
     self->suffix.len = 0;
     return CFS_OK;
-}
-
-static cfs_status refused(const cell_handle *self, cfs_error *err)
-{
-    if (self->refusal.status != CFS_OK)
-        *err = self->refusal;
-    return self->refusal.status;
 }
 
 static cfs_status commit(cell_handle *self, cfs_error *err)
@@ -168,12 +166,8 @@ static cfs_status check_size(uint64_t offset, uint64_t len, cfs_error *err)
 static cfs_status add_to_suffix(cell_handle *self, cfs_bytes bytes, cfs_error *err)
 {
     if (self->size_before_suffix < 0) {
-        place at;
         attributes found = {0};
-        cfs_status status = place_of(self->base.fs, self->base.node, &at, err);
-        if (status == CFS_OK)
-            status = attributes_read_file(self->base.fs, &at, &found, NULL, err);
-        place_free(&at);
+        cfs_status status = read_stored(self, &found, NULL, err);
         if (status > CFS_NOT_FOUND)
             return status;
         self->size_before_suffix = (int64_t)found.size;
@@ -222,7 +216,7 @@ static cfs_status write_file(handle *base, fuse_req_t request, cfs_bytes bytes, 
 {
     cell_handle *self = (cell_handle *)base;
     delay_lock(&self->file->lock);
-    cfs_status status = refused(self, err);
+    cfs_status status = handle_repeat_failure(&self->refusal, err);
     if (status == CFS_OK)
         status = catch_up(self, err);
     if (status == CFS_OK) /* Now, since a shell ignores what close says. */
@@ -266,7 +260,7 @@ static cfs_status flush_file(handle *base, const uint64_t *owner, cfs_error *err
     delay_lock(&self->file->lock);
     bool is_due = !owner || self->pending == RESIZED ||
                   (self->pending == WRITTEN && *owner == self->last_writer);
-    cfs_status status = refused(self, err);
+    cfs_status status = handle_repeat_failure(&self->refusal, err);
     if (status == CFS_OK && is_due)
         status = commit(self, err);
     pthread_mutex_unlock(&self->file->lock);
@@ -372,7 +366,7 @@ cfs_status cell_file_refuse_deleted(cfs_error *err)
 
 static cfs_status resize(cell_handle *self, uint64_t size, cfs_error *err)
 {
-    TRY(refused(self, err));
+    TRY(handle_repeat_failure(&self->refusal, err));
     TRY(catch_up(self, err));
     if (check_size(size, 0, err) != CFS_OK)
         return refuse(self, err);

@@ -33,16 +33,9 @@ typedef struct {
     cfs_error failure; /* One that ends the stream. */
 } control_handle;
 
-static cfs_status past_failure(const control_handle *self, cfs_error *err)
-{
-    if (self->failure.status != CFS_OK)
-        *err = self->failure;
-    return self->failure.status;
-}
-
 static cfs_status refill(control_handle *self, size_t wanted, cfs_error *err)
 {
-    TRY(past_failure(self, err));
+    TRY(handle_repeat_failure(&self->failure, err));
     buffer_drop_front(&self->text, self->read_bytes);
     self->read_bytes = 0;
     cfs_status status =
@@ -114,7 +107,7 @@ static cfs_status apply_partial_line(control_handle *self, cfs_error *err)
 
 static cfs_status take_input(control_handle *self, cfs_bytes bytes, cfs_error *err)
 {
-    TRY(past_failure(self, err));
+    TRY(handle_repeat_failure(&self->failure, err));
     const uint8_t *last_newline = memrchr(bytes.ptr, '\n', bytes.len);
     size_t whole = last_newline ? (size_t)(last_newline - bytes.ptr) + 1 : 0;
     if (whole && self->partial_line.len) {
@@ -130,7 +123,7 @@ static cfs_status take_input(control_handle *self, cfs_bytes bytes, cfs_error *e
     error_set(&self->failure, CFS_TOO_LARGE,
               "line %" PRIu64 " is longer than any value of %d MiB needs; end lines with a newline",
               self->line_count + 1, CFS_MAX_VALUE >> 20);
-    return past_failure(self, err);
+    return handle_repeat_failure(&self->failure, err);
 }
 
 static cfs_status write_control(handle *base, fuse_req_t request, cfs_bytes bytes, uint64_t offset,

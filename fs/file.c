@@ -1,3 +1,4 @@
+/* The requests on files, which go on to a cell's or a control's handle. */
 #include <errno.h>
 
 #include "fs/attributes.h"

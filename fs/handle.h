@@ -29,6 +29,14 @@ static inline handle *handle_of(const struct fuse_file_info *info)
     return (handle *)(uintptr_t)info->fh; // NOLINT(performance-no-int-to-ptr)
 }
 
+/* For a handle that keeps its first failure: gives that again, if there was one. */
+static inline cfs_status handle_repeat_failure(const cfs_error *kept, cfs_error *err)
+{
+    if (kept->status != CFS_OK)
+        *err = *kept;
+    return kept->status;
+}
+
 /* Lists a new handle with the mount, and keeps its node alive. */
 void handle_register(handle *self, const handle_calls *calls, filesystem *fs, node *opened);
 /* Closes it, logging any failure. */

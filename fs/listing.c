@@ -114,29 +114,20 @@ static bool is_snapshot_of(cfs_store *store, cfs_bytes name, const char *table)
     return matches;
 }
 
+/* Namespaces, tables, snapshots, or a control's arguments. */
 static cfs_status list_names(page *self, const place *at, cfs_error *err)
 {
+    filesystem *fs = self->dir->base.fs;
+    node_kind kind = at->table ? NODE_CONTROL : at->space ? NODE_TABLE : NODE_NAMESPACE;
     cfs_buffer names = {0};
-    cfs_status status = cfs_list(self->dir->base.fs->store, at->space, &names, err);
+    cfs_status status = kind == NODE_CONTROL ? at->last.control->list(fs, at, &names, err)
+                                             : cfs_list(fs->store, at->space, &names, err);
+    const char *owner = kind == NODE_TABLE ? at->snapshots_of : NULL;
     for (cfs_bytes rest = buffer_bytes(&names), name;
          !self->is_full && bytes_cut(&rest, '\0', &name);)
         if (bytes_compare(name, buffer_bytes(&self->after)) > 0 &&
-            (!at->snapshots_of ||
-             is_snapshot_of(self->dir->base.fs->store, name, at->snapshots_of)))
-            add_entry(self, at->space ? NODE_TABLE : NODE_NAMESPACE, name, name, NULL);
-    cfs_buffer_free(&names);
-    return status;
-}
-
-static cfs_status list_arguments(page *self, const place *at, cfs_error *err)
-{
-    control_lister *list = at->last.control->list;
-    cfs_buffer names = {0};
-    cfs_status status = list ? list(self->dir->base.fs, at, &names, err) : CFS_OK;
-    for (cfs_bytes rest = buffer_bytes(&names), name;
-         !self->is_full && bytes_cut(&rest, '\0', &name);)
-        if (bytes_compare(name, buffer_bytes(&self->after)) > 0)
-            add_entry(self, NODE_CONTROL, name, name, NULL);
+            (!owner || is_snapshot_of(fs->store, name, owner)))
+            add_entry(self, kind, name, name, NULL);
     cfs_buffer_free(&names);
     return status;
 }
@@ -206,6 +197,15 @@ static cfs_status list_cells(page *self, const place *at, cfs_error *err)
     return ok_at_end(status);
 }
 
+static cfs_status list_place(page *self, const place *at, cfs_error *err)
+{
+    if (at->last.kind == NODE_CONTROL_DIR)
+        return at->last.control->list ? list_names(self, at, err) : CFS_OK;
+    if (at->last.kind == NODE_STEP)
+        return CFS_OK;
+    return at->table ? list_cells(self, at, err) : list_names(self, at, err);
+}
+
 /* Finds the key at the page's offset, and makes it the first that is kept. */
 static void resume(page *self)
 {
@@ -244,12 +244,10 @@ static void read_directory(fuse_req_t request, size_t size, off_t offset,
     cfs_status status = place_of(dir->base.fs, dir->base.node, &at, &err);
     if (status == CFS_OK && !self.reply)
         status = fail_no_memory(&err);
-    if (status == CFS_OK)
+    if (status == CFS_OK) {
         resume(&self);
-    if (status == CFS_OK && at.last.kind == NODE_CONTROL_DIR)
-        status = list_arguments(&self, &at, &err);
-    else if (status == CFS_OK && at.last.kind != NODE_STEP)
-        status = at.table ? list_cells(&self, &at, &err) : list_names(&self, &at, &err);
+        status = list_place(&self, &at, &err);
+    }
     if (self.after.failed || self.name.failed || self.spelled.failed || dir->keys.failed ||
         dir->key_ends.failed)
         status = fail_no_memory(&err);

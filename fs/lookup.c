@@ -1,3 +1,4 @@
+/* The requests that find names, and read or set their attributes. */
 #include <errno.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -92,35 +93,37 @@ static cfs_status read_node(filesystem *fs, node *self, const struct fuse_file_i
     return status;
 }
 
-static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info)
+/* Fills in a stat, and how long the kernel may keep it. If it cannot, it replies. */
+static bool stat_node(fuse_req_t request, fuse_ino_t id, const struct fuse_file_info *info,
+                      struct stat *about, double *seconds)
 {
     filesystem *fs = fs_of(request);
     node *self = node_of(fs, id);
     attributes found;
-    struct stat about;
     cfs_error err;
     cfs_status status = read_node(fs, self, info, &found, &err);
     if (status == CFS_OK)
-        fuse_reply_attr(request, &about, attributes_publish(fs, self, &found, &about));
+        *seconds = attributes_publish(fs, self, &found, about);
     else
         reply_about_node(request, self, status, &err);
+    return status == CFS_OK;
+}
+
+static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info)
+{
+    struct stat about;
+    double seconds;
+    if (stat_node(request, id, info, &about, &seconds))
+        fuse_reply_attr(request, &about, seconds);
 }
 
 static void on_access(fuse_req_t request, fuse_ino_t id, int wanted)
 {
-    filesystem *fs = fs_of(request);
-    node *self = node_of(fs, id);
-    attributes found;
     struct stat about;
-    cfs_error err;
-    cfs_status status = read_node(fs, self, NULL, &found, &err);
-    if (status == CFS_OK) {
-        attributes_publish(fs, self, &found, &about);
-        fuse_reply_err(
-            request, (unsigned)wanted & ~(about.st_mode >> 6) & (R_OK | W_OK | X_OK) ? EACCES : 0);
-    } else {
-        reply_about_node(request, self, status, &err);
-    }
+    if (!stat_node(request, id, NULL, &about, &(double){0}))
+        return;
+    bool is_denied = (unsigned)wanted & ~(about.st_mode >> 6) & (R_OK | W_OK | X_OK);
+    fuse_reply_err(request, is_denied ? EACCES : 0);
 }
 
 /* Modes and owners are fixed, and changing them succeeds so that cp -a and tar do. */

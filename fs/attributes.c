@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "fs/cell_file.h"
 #include "fs/control.h"
+#include "fs/open_cell.h"
 #include "fs/result.h"
 #include "store/model/names.h"
 #include "store/query/path_name.h"
@@ -101,7 +101,7 @@ cfs_status attributes_read(filesystem *fs, const place *at, const node *known, a
         status = find_directory(fs, at, err);
         out->in_store = status == CFS_OK;
     }
-    if (status == CFS_END && known && cell_file_is_awaited(fs, known))
+    if (status == CFS_END && known && open_cell_is_awaited(fs, known))
         return CFS_OK;
     return status == CFS_NOT_FOUND ? CFS_END : status;
 }
@@ -167,7 +167,7 @@ static double publish_locked(filesystem *fs, node *self, const attributes *found
     };
     self->known_to_exist =
         found->in_store && !found->expires && found->changes == fs->changes && !is_computed(self);
-    bool lasts = self->known_to_exist && !cell_file_has_writer(self);
+    bool lasts = self->known_to_exist && !open_cell_has_writer(self);
     self->kernel_has_attributes |= lasts;
     if (cfs_is_cluster(fs->store)) {
         self->known_to_exist = false;

@@ -4,45 +4,8 @@
 #include <stdlib.h>
 
 #include "fs/attributes.h"
+#include "fs/cell_state.h"
 #include "store/base/delay.h"
-
-typedef struct cell_handle cell_handle;
-
-struct open_cell {
-    filesystem *fs;
-    node *node;
-    size_t refs, writers, uncommitted; /* Under the mount's lock. */
-    pthread_mutex_t lock;              /* Over the handles. */
-    LIST_HEAD(, cell_handle) handles;
-};
-
-typedef enum {
-    UNCHANGED,
-    CREATED, /* These two wait for the last close. */
-    EMPTIED,
-    RESIZED,
-    WRITTEN,
-} change;
-
-struct cell_handle {
-    handle base;
-    open_cell *file;
-    LIST_ENTRY(cell_handle) siblings;
-    bool is_writer, appends, is_loose;
-
-    bool has_copy;
-    cfs_buffer copy;
-    bool holds_suffix; /* Only `suffix` is to be committed. */
-    cfs_buffer suffix;
-    int64_t size_before_suffix; /* Negative until known. */
-
-    change pending;
-    uint64_t last_writer;
-    bool has_version;
-    int64_t timestamp;      /* Of the version that it committed. */
-    uint32_t versions_seen; /* The node's count when it opened, copied or committed. */
-    cfs_error refusal;      /* After a write was refused, nothing is committed. */
-};
 
 static uint32_t count_versions(const open_cell *file)
 {
@@ -77,7 +40,7 @@ static cfs_status read_stored(const cell_handle *self, attributes *found, cfs_bu
     return status;
 }
 
-static cfs_status need_copy(cell_handle *self, cfs_error *err)
+cfs_status cell_file_need_copy(cell_handle *self, cfs_error *err)
 {
     if (self->has_copy)
         return CFS_OK;
@@ -129,7 +92,7 @@ static cfs_status store_version(cell_handle *self, const place *at, cfs_error *e
     return CFS_OK;
 }
 
-static cfs_status commit(cell_handle *self, cfs_error *err)
+cfs_status cell_file_commit(cell_handle *self, cfs_error *err)
 {
     if (self->pending == UNCHANGED)
         return CFS_OK;
@@ -181,7 +144,7 @@ static cfs_status add_to_suffix(cell_handle *self, cfs_bytes bytes, cfs_error *e
 
 static cfs_status write_to_copy(cell_handle *self, cfs_bytes bytes, uint64_t offset, cfs_error *err)
 {
-    TRY(need_copy(self, err));
+    TRY(cell_file_need_copy(self, err));
     if (self->appends)
         offset = self->copy.len;
     TRY(check_size(offset, bytes.len, err));
@@ -202,7 +165,7 @@ static cfs_status catch_up(cell_handle *self, cfs_error *err)
     for (cell_handle *other = LIST_FIRST(&self->file->handles); other && self->is_loose;
          other = LIST_NEXT(other, siblings))
         if (other != self)
-            TRY(commit(other, err));
+            TRY(cell_file_commit(other, err));
     pthread_mutex_lock(&self->base.fs->lock);
     if (self->base.node->parent && self->pending == UNCHANGED &&
         self->base.node->versions_added != self->versions_seen)
@@ -244,7 +207,7 @@ static cfs_status read_file(handle *base, fuse_req_t request, size_t size, uint6
     delay_lock(&file->lock);
     cfs_status status = catch_up(self, err);
     if (status == CFS_OK)
-        status = need_copy(self, err);
+        status = cell_file_need_copy(self, err);
     if (status == CFS_OK) {
         cfs_bytes part =
             bytes_first(bytes_from(buffer_bytes(&self->copy), MIN(offset, self->copy.len)), size);
@@ -262,42 +225,9 @@ static cfs_status flush_file(handle *base, const uint64_t *owner, cfs_error *err
                   (self->pending == WRITTEN && *owner == self->last_writer);
     cfs_status status = handle_repeat_failure(&self->refusal, err);
     if (status == CFS_OK && is_due)
-        status = commit(self, err);
+        status = cell_file_commit(self, err);
     pthread_mutex_unlock(&self->file->lock);
     return status;
-}
-
-static open_cell *hold(filesystem *fs, node *opened, bool create)
-{
-    pthread_mutex_lock(&fs->lock);
-    if (!opened->opened && create && (opened->opened = malloc(sizeof(open_cell))))
-        *opened->opened = (open_cell){.fs = fs, .node = opened, .lock = PTHREAD_MUTEX_INITIALIZER};
-    open_cell *file = opened->opened;
-    if (file)
-        file->refs++;
-    pthread_mutex_unlock(&fs->lock);
-    if (file)
-        delay_lock(&file->lock);
-    return file;
-}
-
-open_cell *cell_file_hold(filesystem *fs, node *file)
-{
-    return file ? hold(fs, file, false) : NULL;
-}
-
-void cell_file_let_go(open_cell *held)
-{
-    if (!held)
-        return;
-    filesystem *fs = held->fs;
-    pthread_mutex_unlock(&held->lock);
-    pthread_mutex_lock(&fs->lock);
-    if (--held->refs == 0) {
-        held->node->opened = NULL;
-        free(held);
-    }
-    pthread_mutex_unlock(&fs->lock);
 }
 
 static cfs_status close_file(handle *base, bool cut_off, cfs_error *err)
@@ -307,14 +237,14 @@ static cfs_status close_file(handle *base, bool cut_off, cfs_error *err)
     delay_lock(&file->lock);
     /* A save that was cut off must not replace a whole value with part of one. */
     bool is_whole = !cut_off || self->holds_suffix || self->is_loose;
-    cfs_status status = is_whole ? commit(self, err) : CFS_OK;
+    cfs_status status = is_whole ? cell_file_commit(self, err) : CFS_OK;
     if (self->pending != UNCHANGED)
         set_pending(self, UNCHANGED);
     LIST_REMOVE(self, siblings);
     pthread_mutex_lock(&base->fs->lock);
     file->writers -= self->is_writer;
     pthread_mutex_unlock(&base->fs->lock);
-    cell_file_let_go(file);
+    open_cell_let_go(file);
 
     cfs_buffer_free(&self->copy);
     cfs_buffer_free(&self->suffix);
@@ -332,7 +262,7 @@ cfs_status cell_file_open(filesystem *fs, node *opened, int flags, bool is_new, 
     if ((is_in_result || in_snapshots) && (flags & O_ACCMODE) != O_RDONLY)
         return error_nonzero(in_snapshots ? place_refuse_snapshot(err) : place_refuse_result(err));
     cell_handle *self = calloc(1, sizeof *self);
-    open_cell *file = self ? hold(fs, opened, true) : NULL;
+    open_cell *file = self ? open_cell_make(fs, opened) : NULL;
     if (!file) {
         free(self);
         return fail_no_memory(err);
@@ -370,7 +300,7 @@ static cfs_status resize(cell_handle *self, uint64_t size, cfs_error *err)
     TRY(catch_up(self, err));
     if (check_size(size, 0, err) != CFS_OK)
         return refuse(self, err);
-    TRY(need_copy(self, err));
+    TRY(cell_file_need_copy(self, err));
     if (size == self->copy.len)
         return CFS_OK;
     buffer_resize(&self->copy, size);
@@ -397,96 +327,9 @@ cfs_status cell_file_truncate(filesystem *fs, node *file, handle *through, uint6
     delay_lock(&self->file->lock);
     cfs_status status = resize(self, size, err);
     if (status == CFS_OK && !through)
-        status = commit(self, err);
+        status = cell_file_commit(self, err);
     pthread_mutex_unlock(&self->file->lock);
     if (!through)
         handle_close(used, true);
     return status;
-}
-
-cfs_status cell_file_set_mtime(filesystem *fs, node *file, const int64_t *mtime_ns, cfs_error *err)
-{
-    open_cell *held = cell_file_hold(fs, file);
-    pthread_mutex_lock(&fs->lock);
-    bool waits = held && held->uncommitted > 0; /* cp -a and tar set it before they close. */
-    if (waits) {
-        file->has_mtime = mtime_ns != NULL;
-        file->mtime_ns = mtime_ns ? *mtime_ns : 0;
-    }
-    pthread_mutex_unlock(&fs->lock);
-    cell_file_let_go(held);
-    if (waits)
-        return CFS_OK;
-
-    place at;
-    cfs_status status = place_of(fs, file, &at, err);
-    if (status == CFS_OK && at.last.kind != NODE_VERSION) {
-        struct timespec now;
-        clock_gettime(CLOCK_REALTIME, &now);
-        cfs_op op = place_op(&at, CFS_SET_MTIME);
-        op.tags.mtime_ns = mtime_ns ? *mtime_ns : timespec_ns(now);
-        status = place_mutate(fs, &at, &op, 1, err);
-    }
-    place_free(&at);
-    return status == CFS_NOT_FOUND ? CFS_OK : status;
-}
-
-bool cell_file_size(filesystem *fs, node *file, handle *through, uint64_t *size)
-{
-    open_cell *held = cell_file_hold(fs, file);
-    bool found = false;
-    for (cell_handle *self = held ? LIST_FIRST(&held->handles) : NULL; self;
-         self = LIST_NEXT(self, siblings)) {
-        if ((through && through != &self->base) || (found && self->pending == UNCHANGED))
-            continue;
-        if (self->has_copy)
-            *size = self->copy.len;
-        else if (self->suffix.len)
-            *size = (uint64_t)self->size_before_suffix + self->suffix.len;
-        found |= self->has_copy || self->suffix.len;
-    }
-    cell_file_let_go(held);
-    return found;
-}
-
-bool cell_file_is_awaited(filesystem *fs, const node *file)
-{
-    pthread_mutex_lock(&fs->lock);
-    bool awaited = file->opened && file->opened->uncommitted > 0;
-    pthread_mutex_unlock(&fs->lock);
-    return awaited;
-}
-
-bool cell_file_has_writer(const node *file)
-{
-    return file->opened && (file->opened->writers > 0 || file->opened->uncommitted > 0);
-}
-
-cfs_status cell_file_settle(open_cell *held, cfs_error *err)
-{
-    for (cell_handle *self = held ? LIST_FIRST(&held->handles) : NULL; self;
-         self = LIST_NEXT(self, siblings))
-        TRY(commit(self, err));
-    return CFS_OK;
-}
-
-void cell_file_preserve(open_cell *held)
-{
-    cfs_error ignored; /* The handle's first read reports it. */
-    for (cell_handle *self = held ? LIST_FIRST(&held->handles) : NULL; self;
-         self = LIST_NEXT(self, siblings))
-        need_copy(self, &ignored);
-}
-
-void cell_file_adopt(open_cell *held, int64_t timestamp)
-{
-    for (cell_handle *self = held ? LIST_FIRST(&held->handles) : NULL; self;
-         self = LIST_NEXT(self, siblings)) {
-        self->has_version = true;
-        self->timestamp = timestamp;
-        pthread_mutex_lock(&held->fs->lock);
-        self->versions_seen = held->node->versions_added;
-        self->is_loose = held->node->step.kind == NODE_LOOSE;
-        pthread_mutex_unlock(&held->fs->lock);
-    }
 }

@@ -4,6 +4,7 @@
 #include "fs/attributes.h"
 #include "fs/cell_file.h"
 #include "fs/control_file.h"
+#include "fs/open_cell.h"
 #include "fs/operations.h"
 #include "fs/reply.h"
 #include "store/base/text.h"
@@ -28,7 +29,7 @@ static void open_stored(fuse_req_t request, node *opened, bool is_deleted,
         return;
     }
     cfs_status status = attributes_confirm(fs, opened, &err);
-    if (status == CFS_END && cell_file_is_awaited(fs, opened)) {
+    if (status == CFS_END && open_cell_is_awaited(fs, opened)) {
         if (!writes) {
             fuse_reply_err(request, ENOENT);
             return;

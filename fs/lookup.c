@@ -5,6 +5,7 @@
 
 #include "fs/attributes.h"
 #include "fs/cell_file.h"
+#include "fs/open_cell.h"
 #include "fs/operations.h"
 #include "fs/reply.h"
 #include "fs/session.h"
@@ -20,7 +21,7 @@ static cfs_status find(filesystem *fs, node *parent, const place *at, attributes
         return status;
     pthread_mutex_lock(&fs->lock);
     const node *known = node_find(fs, parent, at->last.kind, at->last.name);
-    bool is_being_made = known && cell_file_has_writer(known);
+    bool is_being_made = known && open_cell_has_writer(known);
     pthread_mutex_unlock(&fs->lock);
     if (is_being_made)
         return CFS_OK;
@@ -81,11 +82,11 @@ static cfs_status read_node(filesystem *fs, node *self, const struct fuse_file_i
     place_free(&at);
 
     uint64_t size;
-    if (is_detached && cell_file_size(fs, self, NULL, &found->size))
+    if (is_detached && open_cell_size(fs, self, NULL, &found->size))
         return CFS_OK;
-    bool shows_copy = is_stored && (info || (is_loose && cell_file_is_awaited(fs, self)));
+    bool shows_copy = is_stored && (info || (is_loose && open_cell_is_awaited(fs, self)));
     if (shows_copy && status <= CFS_END &&
-        cell_file_size(fs, self, info ? handle_of(info) : NULL, &size)) {
+        open_cell_size(fs, self, info ? handle_of(info) : NULL, &size)) {
         found->in_store &= size == found->size;
         found->size = size;
         return CFS_OK;
@@ -153,7 +154,7 @@ static void on_setattr(fuse_req_t request, fuse_ino_t id, struct stat *wanted, i
                                     (uint64_t)wanted->st_size, &err);
     else if (kind_is_stored(kind) && sets_mtime)
         status =
-            cell_file_set_mtime(fs, self, which & FUSE_SET_ATTR_MTIME_NOW ? NULL : &mtime_ns, &err);
+            open_cell_set_mtime(fs, self, which & FUSE_SET_ATTR_MTIME_NOW ? NULL : &mtime_ns, &err);
     if (status == CFS_OK)
         on_getattr(request, id, info);
     else

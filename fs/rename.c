@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "fs/attributes.h"
-#include "fs/cell_file.h"
+#include "fs/open_cell.h"
 #include "fs/operations.h"
 #include "fs/reply.h"
 #include "fs/tree.h"
@@ -105,24 +105,24 @@ static cfs_status move(filesystem *fs, rename_end *from, rename_end *to, cfs_err
         return CFS_OK;
 
     int64_t timestamp = 0;
-    open_cell *source = cell_file_hold(fs, from->known), *target = cell_file_hold(fs, to->known);
+    open_cell *source = open_cell_hold(fs, from->known), *target = open_cell_hold(fs, to->known);
     node *directory = kind_is_directory(from->at.last.kind) ? from->known : NULL;
     if (directory)
         place_exclude(fs, directory);
-    cell_file_preserve(target);
-    cfs_status status = cell_file_settle(source, err);
+    open_cell_preserve(target);
+    cfs_status status = open_cell_settle(source, err);
     if (status == CFS_OK)
         status = is_row_file(from->at.last.kind)
                      ? move_file(fs, &from->at, &to->at, &timestamp, err)
                      : move_directory(fs, from, to, err);
     if (status == CFS_OK) {
         move_node(fs, from, to);
-        cell_file_adopt(source, timestamp);
+        open_cell_adopt(source, timestamp);
     }
     if (directory)
         place_admit(fs, directory);
-    cell_file_let_go(source);
-    cell_file_let_go(target);
+    open_cell_let_go(source);
+    open_cell_let_go(target);
     return status;
 }
 

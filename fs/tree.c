@@ -1,7 +1,7 @@
 #include "fs/tree.h"
 
 #include "fs/attributes.h"
-#include "fs/cell_file.h"
+#include "fs/open_cell.h"
 #include "fs/operations.h"
 #include "fs/reply.h"
 
@@ -39,7 +39,7 @@ bool tree_has_new_file(filesystem *fs, const node *dir)
     pthread_mutex_lock(&fs->lock);
     for (const node *child = dir ? LIST_FIRST(&dir->children) : NULL; child && !found;
          child = LIST_NEXT(child, siblings))
-        found = cell_file_has_writer(child);
+        found = open_cell_has_writer(child);
     pthread_mutex_unlock(&fs->lock);
     return found;
 }
@@ -159,8 +159,8 @@ static void remove_name(fuse_req_t request, fuse_ino_t parent_id, const char *na
     cfs_status status = place_in(fs, parent, name, TO_FIND, &at, &err);
     if (status == CFS_OK) {
         node *known = tree_node_at(fs, parent, &at);
-        open_cell *held = cell_file_hold(fs, known);
-        cell_file_preserve(held);
+        open_cell *held = open_cell_hold(fs, known);
+        open_cell_preserve(held);
         attributes found;
         status = place_check_writable(&at, &err);
         if (status == CFS_OK)
@@ -170,7 +170,7 @@ static void remove_name(fuse_req_t request, fuse_ino_t parent_id, const char *na
                                                      : remove_file(fs, &at, known, &err);
         if (status == CFS_OK)
             tree_detach(fs, known);
-        cell_file_let_go(held);
+        open_cell_let_go(held);
         tree_let_go(fs, known);
     }
     reply_status(request, parent, name, status, &err);

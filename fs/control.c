@@ -1,7 +1,5 @@
 #include "fs/control.h"
 
-#include "store/base/text.h"
-
 #define IN(kind) (1U << (kind))
 #define IN_ROWS (IN(NODE_TABLE) | IN(NODE_RESULT))
 #define IN_ANY_DIRECTORY (IN(NODE_CELL) - 1)
@@ -157,18 +155,4 @@ static cfs_status read_errors(filesystem *fs, const place *at, cfs_buffer *out, 
 {
     error_log_read(fs->errors, out);
     return CFS_OK;
-}
-
-bool control_next_line(line_source *lines, cfs_bytes *line)
-{
-    while (lines->rest.len) {
-        bytes_cut(&lines->rest, '\n', line);
-        if (lines->number++ == 0)
-            *line = text_without_bom(*line);
-        line->len -= bytes_end_in(*line, '\r');
-        lines->last = *line;
-        if (text_trim(*line).len)
-            return true;
-    }
-    return false;
 }

@@ -3,18 +3,9 @@
 #ifndef CFS_FS_CONTROL_H
 #define CFS_FS_CONTROL_H
 
+#include "fs/control_lines.h"
 #include "fs/place.h"
 #include "store/query/report.h"
-
-/* Whole lines written to a control, without their line ends. */
-typedef struct {
-    cfs_bytes rest;
-    uint64_t number; /* Of the line last taken, counted since the open. */
-    cfs_bytes last;
-} line_source;
-
-/* Takes the next line that is not blank. */
-bool control_next_line(line_source *lines, cfs_bytes *line);
 
 typedef cfs_status control_reader(filesystem *fs, const place *at, cfs_buffer *out, cfs_error *err);
 /* Appends the names in key order, each ended by a zero byte. */
@@ -54,10 +45,16 @@ control_reader control_read_key, control_read_counter;
 control_writer control_write_counter, control_write_mutations;
 
 /* In control_table.c. */
-control_reader control_read_schema, control_read_state, control_read_stats, control_read_regions,
-    control_read_call;
+control_reader control_read_state, control_read_stats, control_read_regions;
+control_writer control_write_commands;
+
+/* In control_schema.c. */
+control_reader control_read_schema;
+control_writer control_write_schema;
+
+/* In control_call.c. */
+control_reader control_read_call;
 control_lister control_list_calls;
-control_writer control_write_schema, control_write_commands;
 
 /* In control_put.c. */
 control_writer control_write_cells;

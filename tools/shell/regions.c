@@ -16,6 +16,15 @@ static cfs_status find_region(call *self, cfs_bytes name, named_region *out, cfs
     return region_find(self->store, is_whole ? region_hash(name) : name, &self->memory, out, err);
 }
 
+static cfs_status need_region(call *self, cfs_bytes name, named_region *out, cfs_error *err)
+{
+    cfs_status status = find_region(self, name, out, err);
+    if (status == CFS_END)
+        return fail(err, CFS_NOT_FOUND, "there is no region '%s'; list_regions shows their names",
+                    SHOWN(name));
+    return status;
+}
+
 /* The first argument may name a region in place of its table. */
 static cfs_status find_target(call *self, named_region *out, cfs_error *err)
 {
@@ -69,15 +78,8 @@ cfs_status run_merge_region(call *self, cfs_error *err)
     named_region *regions = arena_array(&self->memory, names.count, sizeof *regions);
     if (!regions)
         return fail_no_memory(err);
-    for (size_t i = 0; i < names.count; i++) {
-        cfs_status status = find_region(self, names.items[i].text, &regions[i], err);
-        if (status == CFS_END)
-            return fail(err, CFS_NOT_FOUND,
-                        "there is no region '%s'; list_regions shows their names",
-                        SHOWN(names.items[i].text));
-        TRY(status);
-    }
-
+    for (size_t i = 0; i < names.count; i++)
+        TRY(need_region(self, names.items[i].text, &regions[i], err));
     return region_merge(self->store, regions, names.count, &self->memory, err);
 }
 
@@ -86,11 +88,7 @@ cfs_status run_move(call *self, cfs_error *err)
     named_region target;
     const char *server;
     TRY(call_name(self, 1, "the server", &server, err));
-    cfs_status status = find_region(self, self->arguments[0].text, &target, err);
-    if (status == CFS_END)
-        return fail(err, CFS_NOT_FOUND, "there is no region '%s'; list_regions shows their names",
-                    SHOWN(self->arguments[0].text));
-    TRY(status);
+    TRY(need_region(self, self->arguments[0].text, &target, err));
     return cfs_admin(
         self->store,
         &(cfs_command){CFS_MOVE, target.table, server, .keys = &target.facts.start, .key_count = 1},

@@ -10,21 +10,8 @@
 #include "store/model/settings.h"
 #include "store/wire/region.h"
 #include "tools/shell/call.h"
+#include "tools/shell/properties.h"
 #include "tools/shell/splits.h"
-
-/* What HBase takes and we only keep. */
-#define FAMILY_PROPERTIES                                                                       \
-    "REPLICATION_SCOPE INDEX_BLOCK_ENCODING NEW_VERSION_BEHAVIOR CACHE_DATA_ON_WRITE "          \
-    "CACHE_INDEX_ON_WRITE CACHE_BLOOMS_ON_WRITE EVICT_BLOCKS_ON_CLOSE PREFETCH_BLOCKS_ON_OPEN " \
-    "COMPRESS_TAGS "                                                                            \
-    "COMPRESSION_COMPACT COMPRESSION_COMPACT_MAJOR COMPRESSION_COMPACT_MINOR "                  \
-    "IN_MEMORY_COMPACTION IS_MOB MOB_THRESHOLD "                                                \
-    "MOB_COMPACT_PARTITION_POLICY STORAGE_POLICY DFS_REPLICATION ENCRYPTION"
-#define TABLE_PROPERTIES                                                                \
-    "MEMSTORE_FLUSHSIZE REGION_REPLICATION REGION_MEMSTORE_REPLICATION PRIORITY OWNER " \
-    "SPLIT_ENABLED "                                                                    \
-    "MERGE_ENABLED SPLIT_POLICY FLUSH_POLICY NORMALIZATION_ENABLED "                    \
-    "NORMALIZER_TARGET_REGION_COUNT NORMALIZER_TARGET_REGION_SIZE_MB"
 
 typedef struct {
     call *command;

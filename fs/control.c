@@ -56,8 +56,8 @@ static const control controls[] = {
     {".regions", IN(NODE_TABLE), NODE_CONTROL, .read = control_read_regions,
      .help = "START<tab>STOP<tab>FILES<tab>BYTES<tab>READS<tab>WRITES, a region a line."},
     {CFS_SNAPSHOTS, IN(NODE_ROOT) | IN(NODE_TABLE), NODE_NAMESPACE,
-     .help = "A read-only directory for each snapshot. In a table's, mkdir takes one;\nrmdir drops "
-             "one."},
+     .help = "A read-only directory for each snapshot. In a table's, mkdir takes one;\n"
+             "rmdir drops one."},
     {".versions", IN(NODE_ROW), NODE_VERSIONS,
      .help = ".versions/COLUMN/ has a file for each version, named by its timestamp in ms;\n"
              "a kept deleted one ends in .deleted. Write one to put, remove one to delete."},
@@ -77,18 +77,18 @@ static const control controls[] = {
 };
 
 static const char *const introductions[] = {
-    [NODE_ROOT] = "This is a cellfs store: /NAMESPACE/TABLE/ROW/FAMILY:QUALIFIER.\nmkdir makes a "
-                  "namespace here; `default` always exists.",
+    [NODE_ROOT] = "This is a cellfs store: /NAMESPACE/TABLE/ROW/FAMILY:QUALIFIER.\n"
+                  "mkdir makes a namespace here; `default` always exists.",
     [NODE_NAMESPACE] =
         "This is a namespace. mkdir makes a table, whose families appear on first use.",
-    [NODE_TABLE] = "This is a table. Each directory is a row, and mkdir makes one.\nIn a name, %XX "
-                   "stands for any byte.",
-    [NODE_ROW] = "This is a row. Each FAMILY:QUALIFIER file is a cell: reading gives its "
-                 "newest\nversion, saving adds one, and rm deletes it.",
+    [NODE_TABLE] = "This is a table. Each directory is a row, and mkdir makes one.\n"
+                   "In a name, %XX stands for any byte.",
+    [NODE_ROW] = "This is a row. Each FAMILY:QUALIFIER file is a cell: reading gives its newest\n"
+                 "version, saving adds one, and rm deletes it.",
     [NODE_VERSIONS] = "Each directory here is a column's history.",
     [NODE_HISTORY] =
-        "Each file here is a version, named by its timestamp in milliseconds. Write one\nto put at "
-        "that time, remove one to delete it, or copy one to the cell to undo.",
+        "Each file here is a version, named by its timestamp in milliseconds. Write one\n"
+        "to put at that time, remove one to delete it, or copy one to the cell to undo.",
     [NODE_RESULT] =
         "This is a query's result: a read-only directory of rows. More steps narrow it.",
     [NODE_STEP] = "Go on with the step's argument; the .help one level up explains it.",

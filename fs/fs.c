@@ -125,7 +125,7 @@ void fs_unmount(filesystem *fs)
     if (fs->fuse)
         fuse_session_destroy(fs->fuse);
     long_names_free(fs);
-    result_forget_ends(fs);
+    result_free_ends(fs);
     nodes_free(fs);
     free(fs);
 }

@@ -1,4 +1,5 @@
-/* The handlers of the kernel's requests. Each file adds its own to the table. */
+/* The handlers of the kernel's requests. Each file adds its own to the table.
+ * Threads: see session.h. */
 #ifndef CFS_FS_OPERATIONS_H
 #define CFS_FS_OPERATIONS_H
 

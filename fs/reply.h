@@ -1,4 +1,5 @@
-/* The one place where a status becomes an errno, and a line in /.errors. */
+/* The one place where a status becomes an errno, and a line in /.errors.
+ * Threads: any, without the mount's lock. */
 #ifndef CFS_FS_REPLY_H
 #define CFS_FS_REPLY_H
 

@@ -92,7 +92,7 @@ cfs_status result_report(filesystem *fs, const place *at, const report_type *typ
     return report_open_scan(scan, type, out, err);
 }
 
-void result_forget_ends(filesystem *fs)
+void result_free_ends(filesystem *fs)
 {
     for (size_t i = 0; fs->result_ends && i < ENDS_KEPT; i++)
         cfs_buffer_free(&fs->result_ends->known[i].last_row);

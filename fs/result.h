@@ -14,6 +14,7 @@ cfs_status result_scan(filesystem *fs, const place *at, const cfs_query *query, 
 cfs_status result_report(filesystem *fs, const place *at, const report_type *type, report **out,
                          cfs_error *err);
 
-void result_forget_ends(filesystem *fs);
+/* For the end of the mount. */
+void result_free_ends(filesystem *fs);
 
 #endif

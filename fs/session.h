@@ -3,8 +3,10 @@
  * One thread has the turn: it reads a request, handles it and reads the next,
  * so requests take effect in order and no thread has to be woken. When a
  * handler is about to wait, or takes long, the store's delay hook passes the
- * turn to another thread. A RELEASE keeps it for a moment, since nobody waits for its reply
- * and a later read could overtake it. */
+ * turn to another thread. A RELEASE keeps it for a moment, since nobody waits
+ * for its reply and a later read could overtake it.
+ *
+ * Threads: one at a time starts, asks and stops a session. */
 #ifndef CFS_FS_SESSION_H
 #define CFS_FS_SESSION_H
 
@@ -12,6 +14,7 @@
 
 typedef struct session session;
 
+/* Borrows `fuse`. Stop *out even if this fails. */
 cfs_status session_start(struct fuse_session *fuse, session **out, cfs_error *err);
 /* Turns readable once the session has ended or is stopping. */
 int session_ended_descriptor(const session *self);

@@ -12,7 +12,6 @@
 static cfs_status prepare(const cfs_buffer *arguments, const char *path, full_path *store,
                           full_path *destination, cfs_error *err)
 {
-
     TRY(locations_resolve_store(arguments_get(arguments, "STORE"), store, err));
     TRY(locations_resolve(path, destination, err));
     if (locations_contain(store->text, destination->text))

@@ -1,5 +1,6 @@
 /* A command's side of the daemon: reaching it, starting it if there is none,
- * and passing on what it says. Call from the only thread, since it may fork. */
+ * and passing on what it says.
+ * Threads: one at a time. Unless it is START_NEVER, connect from the only thread: it may fork. */
 #ifndef CFS_TOOLS_CLIENT_H
 #define CFS_TOOLS_CLIENT_H
 

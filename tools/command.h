@@ -1,5 +1,5 @@
 /* The commands of the cellfs program. Each has a part that runs where it was
- * typed, and a part that runs in the store's daemon. */
+ * typed, and a part that runs in the store's daemon. Threads: the tables are constant. */
 #ifndef CFS_TOOLS_COMMAND_H
 #define CFS_TOOLS_COMMAND_H
 
@@ -35,7 +35,7 @@ extern const command *const commands[];
 
 const command *command_find(const char *name);
 
-/* Prints "cellfs: " and the message to stderr, and returns `exit_status`. */
+/* Prints "cellfs: " and the message to stderr, escaped, and returns `exit_status`. */
 __attribute__((format(printf, 2, 3))) int complain(int exit_status, const char *format, ...);
 
 #endif

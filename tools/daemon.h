@@ -1,6 +1,7 @@
 /* The one process that has a store open. It serves each command that connects
  * on a thread of its own, and ends with the last of them; a mount is a command
- * that lasts until it is unmounted. */
+ * that lasts until it is unmounted. The daemon owns its jobs, and outlasts them.
+ * Threads: a job's thread uses that job, and of the daemon what `lock` guards only under it. */
 #ifndef CFS_TOOLS_DAEMON_H
 #define CFS_TOOLS_DAEMON_H
 
@@ -20,7 +21,7 @@ typedef struct {
     error_log errors;
     int stop_fd; /* Turns readable once a signal has asked the daemon to end. */
 
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* Over this group. */
     pthread_cond_t changed;
     const char *mounted_at; /* NULL unless a mount runs. */
     uint64_t mounts_ended;
@@ -34,14 +35,15 @@ struct job {
     daemon_state *daemon;
     int socket; /* -1 once the command has had its answer. */
     cfs_buffer arguments;
-    bool answers_at_stop; /* It sends its status when the daemon is stopped. Under the daemon's
-                             lock. */
-
     bool stops_at_message; /* Its command is silent while it works, but to interrupt it. */
+    int64_t next_check_us; /* Of whether it is still wanted. */
 
-    worker thread;
-    int64_t next_check_us;
-    bool is_finished, is_collectable;
+    /* These two, and a change of `socket`, are under the daemon's lock. */
+    bool answers_at_stop; /* It sends its status when the daemon is stopped. */
+    bool is_finished;
+
+    worker thread; /* The rest is the daemon's own. */
+    bool is_collectable;
     int exit_status;
     LIST_ENTRY(job) link;
 };

@@ -132,8 +132,7 @@ static int run_mount(cfs_buffer *arguments)
                : complain(EXIT_FAILURE, "the mount at %s does not answer: %m", directory.text);
 }
 
-/* libfuse and fusermount3 give their reasons only on stderr, which a background daemon keeps in
- * memory. */
+/* libfuse and fusermount3 give reasons only on stderr, which a background daemon keeps. */
 static cfs_status mount_with_reason(job *work, const fs_options *options, filesystem **out,
                                     cfs_error *err)
 {
@@ -202,8 +201,8 @@ static cfs_status serve_mount(job *work, cfs_error *err)
     close(daemon->unmount_fd);
     daemon->mounted_at = NULL;
     daemon->mounts_ended++;
-    work->is_finished =
-        true; /* Now, so that a waiting unmount is the last job, and sees the store closed. */
+    /* Now, so that a waiting unmount is the last job, and sees the store closed. */
+    work->is_finished = true;
     pthread_cond_broadcast(&daemon->changed);
     pthread_mutex_unlock(&daemon->lock);
     return status;

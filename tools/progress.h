@@ -1,4 +1,5 @@
-/* A progress bar on stderr, if that is a terminal. Start zeroed, with `total`. */
+/* A progress bar on stderr, if that is a terminal. Start zeroed, with `total`.
+ * Threads: one at a time. */
 #ifndef CFS_TOOLS_PROGRESS_H
 #define CFS_TOOLS_PROGRESS_H
 

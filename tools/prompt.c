@@ -151,8 +151,8 @@ static cfs_status start_editor(prompt *self, cfs_error *err)
     el_set(self->editor, EL_SIGNAL, 1);
     el_set(self->editor, EL_PROMPT, show_text);
     el_set(self->editor, EL_HIST, history, self->history);
-    el_wset(self->editor, EL_ADDFN, L"complete", L"Complete the word",
-            complete); /* el_set leaks. */
+    /* el_set would leak the names. */
+    el_wset(self->editor, EL_ADDFN, L"complete", L"Complete the word", complete);
     el_set(self->editor, EL_BIND, "^I", self->options.complete ? "complete" : "ed-insert", NULL);
     el_set(self->editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_set(self->editor, EL_BIND, "^W", "ed-delete-prev-word", NULL);

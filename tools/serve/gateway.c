@@ -84,7 +84,6 @@ static int serve(int socket, int orders, const full_path *store, bool allows_oth
     gateway_state self = {{orders, lend},
                           store,
                           .lock = PTHREAD_MUTEX_INITIALIZER,
-
                           .shared.scanners = scanner_table_new(THRIFT_LEASE_MS, THRIFT_ID_BITS)};
     client daemon;
     bool is_ready = self.shared.scanners && attach(&self, &daemon, &self.shared.shared_store);

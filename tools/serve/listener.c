@@ -155,9 +155,8 @@ static void accept_one(listener *self)
     if (socket < 0 || admit(self, socket, &err) == CFS_OK)
         return;
     error_add_context(&err, "a connection was refused");
-    bool has_left =
-        poll(&(struct pollfd){socket, POLLRDHUP, 0}, 1, 0) > 0; /* It only probed the port. */
-    if (!has_left && self->warnings++ < MAX_WARNINGS)
+    bool only_probed = poll(&(struct pollfd){socket, POLLRDHUP, 0}, 1, 0) > 0;
+    if (!only_probed && self->warnings++ < MAX_WARNINGS)
         self->options->warn(self->options->context, err.message);
     close(socket);
 }

@@ -2,7 +2,9 @@
  *
  * A connection ends with FIN after its last reply, and its input is discarded until the client
  * closes too. Closing sooner, or shutting down the reading side, would reset the client, which
- * then drops replies that it has yet to read and repeats calls that were applied. */
+ * then drops replies that it has yet to read and repeats calls that were applied.
+ *
+ * Threads: one runs a listener, and each connection's own makes the other calls. */
 #ifndef CFS_TOOLS_SERVE_LISTENER_H
 #define CFS_TOOLS_SERVE_LISTENER_H
 
@@ -18,7 +20,7 @@ enum {
 };
 
 typedef struct {
-    int socket;
+    int socket; /* It stays the caller's to close. */
     bool allows_others;
     struct pollfd ends[2];   /* It stops when either is ready. */
     scanner_table *scanners; /* Their leases are its to end. */

@@ -222,8 +222,7 @@ static void *respond(void *argument)
     return NULL;
 }
 
-/* Before it connects in earnest, a client may ask for the cluster's id, or whether it is secured.
- */
+/* Before it connects in earnest, a client may ask for the cluster's id or its security. */
 static void answer_probe(connection *peer, cfs_bytes preamble)
 {
     cfs_buffer frame = {0};

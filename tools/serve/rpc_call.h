@@ -58,8 +58,7 @@ cfs_status rpc_open_scan(rpc_call *call, scanner *self, cfs_error *err);
 cfs_status rpc_make_result(rpc_call *call, size_t start, size_t count, Wire__Result **out,
                            cfs_error *err);
 
-/* Runs the command with the cfs_setting in `settings`, if `status` is CFS_OK. Frees them either
- * way. */
+/* If `status` is CFS_OK, runs the command with the cfs_setting in `settings`. Always frees them. */
 cfs_status rpc_administer(rpc_call *call, cfs_command command, cfs_buffer *settings,
                           cfs_status status, cfs_error *err);
 

@@ -1,5 +1,4 @@
-/* The table of RPC methods, and what they share. No name occurs in two services with two meanings.
- */
+/* The table of RPC methods, and what they share. A name means the same in every service. */
 #include <stdlib.h>
 
 #include "store/base/text.h"

@@ -57,8 +57,7 @@ scanner_table *scanner_table_new(int64_t lease_ms, int id_bits)
         pthread_mutex_init(&self->lock, NULL);
         self->lease_us = lease_ms * 1000;
         self->id_mask = (UINT64_C(1) << id_bits) - 1;
-        self->last_count =
-            arc4random(); /* So that ids from before a restart match nothing either. */
+        self->last_count = arc4random(); /* So that ids from before a restart match nothing. */
     }
     return self;
 }

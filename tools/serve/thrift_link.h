@@ -27,7 +27,8 @@ typedef struct {
     thrift_value arguments;
 } thrift_request;
 
-/* NULL if the socket ends before it has said enough. `stop_fd` is as for listener_take. */
+/* Borrows the socket. NULL if that ends before it has said enough. `stop_fd` is as for
+ * listener_take. */
 thrift_link *thrift_link_open(int socket, int stop_fd);
 void thrift_link_close(thrift_link *self);
 

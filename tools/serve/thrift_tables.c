@@ -76,8 +76,8 @@ static void put_family(thrift_call *call, cfs_bytes name, const cfs_buffer *pair
                               text_to_integer(value, &number) ? number
                                                               : bytes_equal(value, BYTES("true")));
     }
-    thrift_put_number(call->out, 6, T_I32,
-                      0); /* Two sizes of Bloom filters, which HBase ignores too. */
+    /* Two sizes of Bloom filters, which HBase ignores too. */
+    thrift_put_number(call->out, 6, T_I32, 0);
     thrift_put_number(call->out, 7, T_I32, 0);
     thrift_end_struct(call->out);
 }

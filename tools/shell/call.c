@@ -69,7 +69,6 @@ cfs_status call_describe(call *self, const char *table, const cfs_schema **out, 
 static cfs_status reword(call *self, cfs_error *err)
 {
     const cfs_error was = *err;
-
     const char *table = self->name && self->verb->subject >= ON_DATA ? self->name : was.subject;
     switch (was.cause) {
     case CFS_NO_NAMESPACE:

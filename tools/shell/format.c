@@ -30,8 +30,7 @@ cfs_status format_find(cfs_bytes name, const formatter **out, cfs_error *err)
             return CFS_OK;
     return fail(err, CFS_INVALID,
                 "there is no formatter '%s'; use toString, toLong, toInt, toShort, toDouble, "
-                "toFloat, toBoolean or toHex. "
-                "The shell cannot name a qualifier that has a colon",
+                "toFloat, toBoolean or toHex. The shell cannot name a qualifier that has a colon",
                 SHOWN(name));
 }
 

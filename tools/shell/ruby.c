@@ -7,22 +7,12 @@
 enum { MOST_LINES = 30000 };
 
 /* mrb_open would add every gem, those for I/O and sockets too. */
-#define GEMS(X)     \
-    X(compar_ext)   \
-    X(enum_ext)     \
-    X(string_ext)   \
-    X(numeric_ext)  \
-    X(array_ext)    \
-    X(hash_ext)     \
-    X(range_ext)    \
-    X(proc_ext)     \
-    X(symbol_ext)   \
-    X(object_ext)   \
-    X(fiber)        \
-    X(enumerator)   \
-    X(toplevel_ext) \
-    X(kernel_ext)   \
+// clang-format off
+#define GEMS(X) \
+    X(compar_ext) X(enum_ext) X(string_ext) X(numeric_ext) X(array_ext) X(hash_ext) X(range_ext) \
+    X(proc_ext) X(symbol_ext) X(object_ext) X(fiber) X(enumerator) X(toplevel_ext) X(kernel_ext) \
     X(class_ext) X(pack) X(sprintf) X(time) X(struct) X(random) X(math) X(rational) X(metaprog)
+// clang-format on
 #define DECLARE_GEM(name) void GENERATED_TMP_mrb_mruby_##name##_gem_init(mrb_state *mrb);
 #define LIST_GEM(name) GENERATED_TMP_mrb_mruby_##name##_gem_init,
 GEMS(DECLARE_GEM)

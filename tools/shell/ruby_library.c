@@ -1,5 +1,4 @@
-/* What scripts expect of Ruby and mruby's safe gems lack: printing, exit, sleep, and reading files.
- */
+/* What scripts expect and mruby's safe gems lack: printing, exit, sleep, and reading files. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>

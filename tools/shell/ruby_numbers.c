@@ -19,8 +19,8 @@ double ruby_float(mrb_value number)
         char text[32];
         snprintf(text, sizeof text, "%.*g", digits, mrb_float(number));
         double typed = strtod(text, NULL);
-        if (kept_bits(typed) - kept_bits(mrb_float(number)) + 1 <=
-            2) /* Its parser may be a bit off too. */
+        /* Its parser may be off by one in the last bit too. */
+        if (kept_bits(typed) - kept_bits(mrb_float(number)) + 1 <= 2)
             return typed;
     }
     return mrb_float(number);

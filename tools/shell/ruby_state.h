@@ -1,4 +1,5 @@
-/* What the ruby*.c files share. A function that takes an mrb_state may raise. */
+/* What the ruby*.c files share. A function that takes an mrb_state may raise.
+ * Threads: only the main one. */
 #ifndef CFS_TOOLS_SHELL_RUBY_STATE_H
 #define CFS_TOOLS_SHELL_RUBY_STATE_H
 
@@ -67,19 +68,23 @@ static inline void ruby_set_part(mrb_state *mrb, mrb_value object, const char *n
 void ruby_define_numbers(mrb_state *mrb);
 /* The number that was typed, of which mruby keeps all but the last two bits. */
 double ruby_float(mrb_value number);
+
 /* ruby_commands.c */
 void ruby_define_commands(mrb_state *mrb);
+
 /* ruby_errors.c */
 void ruby_define_errors(mrb_state *mrb);
-/* Prints the error of a command that has just failed, or with -n raises it. Either way it prints
- * `took`. */
+/* Prints the error of the command that just failed, or with -n raises it. Always prints `took`. */
 void ruby_command_failed(mrb_state *mrb, const cfs_error *err, const char *took);
 void ruby_report_exception(mrb_state *mrb, mrb_value exception);
 void ruby_report_syntax(mrb_state *mrb, const struct mrb_parser_message *message,
                         bool spares_last_line);
-/* ruby_java.c. A class of that name, or nil if it is none that scripts may leave unimported. */
+
+/* ruby_java.c */
 void ruby_define_java(mrb_state *mrb);
+/* A class of that name, or nil if it is none that scripts may leave unimported. */
 mrb_value ruby_java_class(mrb_state *mrb, cfs_bytes name);
+
 /* ruby_library.c and ruby_regexp.c */
 void ruby_define_library(mrb_state *mrb);
 void ruby_define_regexp(mrb_state *mrb);

@@ -99,7 +99,6 @@ static cfs_status remove_family(change *self, const char *name, cfs_error *err)
 
 static cfs_status unset(change *self, const char *name, cfs_error *err)
 {
-
     cfs_buffer pairs = {0};
     descriptor_pairs(self->schema, NULL, &self->command->memory, &pairs);
     bool is_set = false;

@@ -147,7 +147,7 @@ const command shell_command = {
     {"STORE", "[SCRIPT]"},
     (const command_option[]){
         {"noninteractive", 'n', NULL, "stop at the first error, with the exit status 1"}, {0}},
-    "Without -n a script goes on after an error, and stdin is read after it. `help` lists the "
-    "commands.\n",
+    "Without -n a script goes on after an error, and stdin is read after it.\n"
+    "`help` lists the commands.\n",
     .run = run_shell,
 };

@@ -8,8 +8,8 @@
 
 enum { DELETE_BATCH_BYTES = 256 << 10 };
 
-/* The arguments from `first` on: a number, a hash of options, or both. `number` is NULL if it takes
- * none. */
+/* The arguments from `first` on: a number, a hash of options, or both.
+ * `number` is NULL if the command takes none. */
 static cfs_status parse_rest(call *self, size_t first, cfs_op *op, const value **number,
                              cfs_error *err)
 {

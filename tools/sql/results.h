@@ -1,5 +1,5 @@
-/* Results as text: tab-separated, CSV, JSON lines, or a table for people. Threads: one at a time.
- */
+/* Results as text: tab-separated, CSV, JSON lines, or a table for people.
+ * Threads: one at a time. */
 #ifndef CFS_TOOLS_SQL_RESULTS_H
 #define CFS_TOOLS_SQL_RESULTS_H
 

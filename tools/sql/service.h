@@ -1,5 +1,6 @@
 /* The daemon's side of cellfs sql. After each HELLO the command sends INPUT: the number of its
- * first line as a u64 (0 to name no lines), whole statements, and then an empty INPUT. */
+ * first line as a u64 (0 to name no lines), whole statements, and then an empty INPUT.
+ * Threads: the job's. */
 #ifndef CFS_TOOLS_SQL_SERVICE_H
 #define CFS_TOOLS_SQL_SERVICE_H
 

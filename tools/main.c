@@ -1,9 +1,11 @@
 /* The command line: finds the command, parses its arguments, prints the help. */
+#include <fcntl.h>
 #include <getopt.h>
 #include <malloc.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "store/query/selection.h"
 #include "tools/command.h"
@@ -162,8 +164,18 @@ static void tune_libraries(void)
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* Counting takes a lock for each allocation. */
 }
 
+/* Else a socket or a store's file would take a closed one's number, and get its output. Each is
+ * opened the wrong way round, so that using it still fails. */
+static void occupy_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int count, char **words)
 {
+    occupy_standard_descriptors();
     tune_libraries();
     int exit_status = run(count, words);
     if (fflush(stdout) != 0 && exit_status == EXIT_SUCCESS)

@@ -66,6 +66,18 @@ with_empty_dev() {
     assert_output --partial 'cannot write'
 }
 
+@test "a closed stdin, stdout or stderr is not taken for the daemon's socket" {
+    "$CELLFS" mount "$STORE" "$MNT" 2>&-
+    mkdir "$T" "$R"
+    echo kept >"$R/f:a"
+    run -1 sh -c '"$CELLFS" export "$STORE" t >&-'
+    assert_output --partial 'cannot write'
+    for command in 'sql "$STORE"' 'shell "$STORE"' 'import "$STORE" t'; do
+        run -1 timeout 60 sh -c "\"\$CELLFS\" $command <&-"
+        assert_output --partial 'cannot read stdin'
+    done
+}
+
 @test "a terminal is sent nothing that it would obey, in data or in messages" {
     printf 'id,a\n1,杭\e\xC2\x9B\xE2\x80\xAE州\n' | cellfs import "$STORE" t
     for command in 'export "$STORE" t' "sql \"\$STORE\" 'SELECT * FROM \"t\"' --format csv" \

@@ -37,6 +37,12 @@ assert_shared() {
     assert_equal "$(raw_client probe)" 'rpc answered, thrift answered'
 }
 
+@test "Thrift is refused for a cluster" {
+    start_server --port 0
+    run -1 timeout 60 "$CELLFS" serve "hbase://$SERVER" --port 0 --thrift 0
+    assert_output --partial 'only for a local store'
+}
+
 @test "Thrift is off unless asked for" {
     start_server --port 0
     stop_server

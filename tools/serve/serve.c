@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "store/base/text.h"
+#include "store/model/names.h"
 #include "tools/channel.h"
 #include "tools/client.h"
 #include "tools/daemon.h"
@@ -102,6 +103,18 @@ static int serve_until_told(client *daemon, const cfs_buffer *arguments, gateway
     return exit_status;
 }
 
+static cfs_status start_thrift(const cfs_buffer *arguments, const full_path *store, gateway *out,
+                               address *place, cfs_error *err)
+{
+    if (names_is_cluster(store->text)) /* Its daemon has no socket for the gateway to reach. */
+        return fail(err, CFS_REFUSED,
+                    "--thrift is only for a local store; for a cluster, run `hbase thrift start`");
+    int socket;
+    TRY(listen_on(arguments, "thrift", &socket, err));
+    *place = address_of(socket);
+    return gateway_start(out, socket, store, arguments_get(arguments, "allow-other"), err);
+}
+
 static int run_serve(cfs_buffer *arguments)
 {
     client daemon = {.options.create = true, .start = START_IN_THIS_PROCESS};
@@ -121,13 +134,8 @@ static int run_serve(cfs_buffer *arguments)
     pthread_sigmask(SIG_BLOCK, &ending, NULL);
     cfs_status status =
         locations_resolve_store(arguments_get(arguments, "STORE"), &daemon.store, &err);
-    int socket;
-    if (status == CFS_OK && arguments_get(arguments, "thrift") &&
-        (status = listen_on(arguments, "thrift", &socket, &err)) == CFS_OK) {
-        thrift_address = address_of(socket);
-        status = gateway_start(&thrift, socket, &daemon.store,
-                               arguments_get(arguments, "allow-other"), &err);
-    }
+    if (status == CFS_OK && arguments_get(arguments, "thrift"))
+        status = start_thrift(arguments, &daemon.store, &thrift, &thrift_address, &err);
     int exit_status =
         status == CFS_OK ? client_connect(&daemon) : complain(EXIT_FAILURE, "%s", err.message);
     if (exit_status == 0)

@@ -13,6 +13,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define CFS_VERSION "0.1.0"
 #define CFS_CLUSTER_PREFIX "hbase://"
 
@@ -613,5 +617,9 @@ cfs_status cfs_load_add(cfs_load *load, cfs_bytes row, const cfs_op *puts, size_
                         uint64_t line, cfs_error *err);
 cfs_status cfs_load_commit(cfs_load *load, cfs_load_summary *summary, cfs_error *err);
 void cfs_load_close(cfs_load *load); /* Drops what is not committed. Accepts NULL. */
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -8,6 +8,10 @@
 
 #include "cellfs.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum { CFS_COPROCESSOR_VERSION = 1 };
 
 /* It and all the bytes that it gives last until the hook returns. If one of its calls
@@ -60,5 +64,11 @@ typedef struct {
 
     const cfs_function *functions; /* Up to one with no name. */
 } cfs_coprocessor;
+
+extern const cfs_coprocessor cfs_coprocessor_entry;
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -1,9 +1,12 @@
 /* cellfs backup and cellfs check. */
+#include <errno.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "store/model/names.h"
 #include "tools/channel.h"
 #include "tools/client.h"
 #include "tools/daemon.h"
@@ -13,6 +16,8 @@ static cfs_status prepare(const cfs_buffer *arguments, const char *path, full_pa
                           full_path *destination, cfs_error *err)
 {
     TRY(locations_resolve_store(arguments_get(arguments, "STORE"), store, err));
+    if (!names_is_cluster(store->text) && access(store->text, F_OK) != 0)
+        return fail_errno(err, errno, "cannot open the store %s", store->text);
     TRY(locations_resolve(path, destination, err));
     if (locations_contain(store->text, destination->text))
         return fail(err, CFS_INVALID,

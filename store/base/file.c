@@ -29,7 +29,10 @@ cfs_status directory_open(const cfs_env *env, const char *path, bool create, dir
         return fail_errno(err, errno, "cannot make %s", path);
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
-        return fail_errno(err, errno, "cannot open the store %s", path);
+        return fail_errno(err, errno,
+                          errno == EACCES ? "only its owner can open the store %s"
+                                          : "cannot open the store %s",
+                          path);
 
     cfs_status status = CFS_OK;
     *out = (directory){env, realpath(path, NULL), fd};

@@ -106,10 +106,12 @@ cfs_status rewriter_find_tables(rewriter *self, token *from, const token *to, bo
             wants_table = false;
             continue;
         }
+        size_t outer_names = self->query_names.len;
         if (at->closer)
             TRY(rewriter_find_tables(self, at + 1, at->closer,
                                      wants_table && !token_is_among(at + 1, "SELECT WITH VALUES "),
                                      err));
+        self->query_names.len = outer_names; /* What WITH defines ends with its brackets. */
         if (at->closer && wants_table)
             note_alias(self, at->closer + 1);
         if (!in_from && defines_query(at))

@@ -80,6 +80,8 @@ assert_completion_works() {
     for kind in shared static; do
         assert_equal "$(cd $kind && ./example)" London
     done
+    clang -x c++ "${FLAGS[@]}" - -o plus "${LIBS[@]}" <<<$'#include <coprocessor.h>\nint main() { return cfs_errno(CFS_OK); }'
+    ./plus
     run -0 ldd static/example
     refute_output --partial libcellfs
 }

@@ -364,3 +364,9 @@ lose_catalog() {
     run -1 cellfs check "$STORE"
     run -1 dump_of "$STORE" u
 }
+
+@test "a backup of a missing store makes no directory" {
+    run -1 cellfs backup absent far/away/copy
+    assert_output --partial absent
+    assert_absent far
+}

@@ -97,3 +97,8 @@ END
     run -1 cellfs sql "$STORE" 'SELECT 1 FROM c OFFSET 1 LIMIT 1+1'
     assert_contains "$output" 'syntax error'
 }
+
+@test "a name that WITH defines in brackets hides no table outside them" {
+    run -0 cellfs sql "$STORE" 'SELECT (WITH c AS (SELECT 7 AS n) SELECT n FROM c), count(*) FROM c'
+    assert_output $'7\t3'
+}

@@ -7,11 +7,12 @@ cfs_status row_test_open(row_test *self, const snapshot *pinned, const cfs_query
     self->tests = BUFFER_ITEMS(&plan->tests, column_test);
     self->test_count = BUFFER_COUNT(&plan->tests, column_test);
     for (size_t i = 0; i < self->test_count; i++) {
+        const cfs_column *column = &self->tests[i].column;
         self->required_count += self->tests[i].is_required;
-        if (i < query->predicate_count ||
-            view_find_family(pinned->table, self->tests[i].column.family))
-            BUFFER_PUSH(&self->columns, cfs_column, self->tests[i].column);
+        if (i < query->predicate_count || view_find_family(pinned->table, column->family))
+            BUFFER_PUSH(&self->columns, cfs_column, {column->family, column->qualifier, false});
     }
+    self->is_single = self->test_count == 1 && self->columns.len > 0;
     if (self->columns.len == 0) /* No columns would mean all of them. */
         BUFFER_PUSH(&self->columns, cfs_column, {.family = BYTES(CFS_HIDDEN_FAMILY)});
     TRY(buffer_status(&self->columns, err));

@@ -10,6 +10,7 @@
 typedef struct {
     const column_test *tests;
     size_t test_count, required_count;
+    bool is_single; /* There is one test, and `source` gives only cells of its column. */
     cfs_buffer columns;
     cfs_query query;
     match_scratch scratch;
@@ -31,7 +32,7 @@ static inline bool row_test_leads(const row_test *self)
 /* Tests the row that `source` is on. */
 cfs_status row_test_run(row_test *self, bool *passes, cfs_error *err);
 
-/* The same where there is one test, on a cell of its column that has its value. */
+/* The same if `is_single`, on a cell from `source` that has its value. */
 cfs_status row_test_one(row_test *self, const cfs_cell *cell, bool *passes, cfs_error *err);
 
 #endif

@@ -109,7 +109,7 @@ static cfs_status test_leading_row(scan *self, bool *passes, cfs_error *err)
     if (!burst_has_more(self->ahead)) {
         TRY(rows_next_row(&tests->source, err));
         cfs_status status =
-            tests->test_count == 1
+            tests->is_single
                 ? read_ahead(self, &tests->source, (burst_options){.row_limit = UINT64_MAX}, err)
                 : CFS_END;
         if (status != CFS_OK)

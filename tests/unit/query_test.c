@@ -1,5 +1,6 @@
 /* Planning, windows and bulk loads against the plain scan, on seeded random data. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "store/query/window.h"
 #include "tests/support/workload.h"
@@ -7,7 +8,7 @@
 #define PICK(random, ...) \
     ((const char *[]){__VA_ARGS__})[random_below(random, COUNT_OF(((const char *[]){__VA_ARGS__})))]
 
-enum { BATCHES = 120, QUERIES = 400 };
+enum { BATCHES = 120, QUERIES = 400, MANY_ROWS = 600 };
 
 static void add_comparison(random_source *random, const char *operand, cfs_buffer *out)
 {
@@ -243,9 +244,112 @@ static void a_load_of_all_history_gives_the_same_table(void **state)
     }
 }
 
+typedef struct {
+    char text[64];
+} row_name;
+
+/* Some share a long start, so that a search must look past their first bytes. */
+static row_name name_of_row(size_t number)
+{
+    row_name name;
+    snprintf(name.text, sizeof name.text, "%s%04zu",
+             number < MANY_ROWS / 2 ? "a" : "https://example.org/page/", number);
+    return name;
+}
+
+static void put_row(fixture *test, workload *work, size_t number, size_t rare_columns)
+{
+    random_source *random = &work->random;
+    row_name row = name_of_row(number);
+    cfs_op ops[2 + MODEL_FAMILIES * MODEL_QUALIFIERS] = {{.family = BYTES(CFS_HIDDEN_FAMILY)}};
+    size_t count = 1;
+    for (size_t family = 0; family < (number < MANY_ROWS / 4 ? MODEL_FAMILIES : 1); family++)
+        for (size_t i = 0; i < work->qualifier_count; i++)
+            if (random_below(random, 8))
+                ops[count++] = (cfs_op){
+                    .family = model_family(family),
+                    .qualifier = model_qualifier(i),
+                    .value = bytes_of(PICK(random, "", "a", "abc", "z", "123456789012345678.25"))};
+    row_name rare = name_of_row(random_below(random, rare_columns + 1));
+    if (rare_columns)
+        ops[count++] = (cfs_op){.family = BYTES("f"), .qualifier = bytes_of(rare.text)};
+    cfs_mutation puts = {"t", bytes_of(row.text), .ops = ops, .op_count = count};
+    OK(cfs_mutate(test->store, &puts, 1, &err));
+}
+
+/* One file with most rows, and a few rows in each of two more files and in memory. */
+static workload fill_many_rows(fixture *test, uint64_t seed)
+{
+    static const size_t rare_columns[] = {0, 0, 70, 300};
+    workload work = workload_new(seed);
+    test_admin(test->store, CFS_DROP_TABLE, "t", NULL);
+    OK(test_admin(test->store, CFS_CREATE_TABLE, "t",
+                  PICK(&work.random, "f:BLOCKSIZE=1024 g", "f:VERSIONS=1 g", "f g:VERSIONS=1")));
+    for (size_t round = 0; round < 4; round++) {
+        for (size_t row = 0; row < MANY_ROWS; row++)
+            if ((random_below(&work.random, 100) == 0) == (round > 0))
+                put_row(test, &work, row, rare_columns[seed % COUNT_OF(rare_columns)]);
+        row_name some = name_of_row(random_below(&work.random, MANY_ROWS));
+        cfs_bytes key = bytes_of(some.text);
+        if (round == 2)
+            OK(test_apply(test->store, "t", some.text, "f:", &(cfs_op){.kind = CFS_DELETE_ROW}));
+        if (round < 3)
+            OK(cfs_admin(test->store,
+                         &(cfs_command){round == 1 ? CFS_SPLIT : CFS_FLUSH, "t", .keys = &key,
+                                        .key_count = 1},
+                         &err));
+        test_clock_ms += (int64_t)(seed % 2);
+    }
+    return work;
+}
+
+static void check_many_rows(fixture *test, workload *work, uint64_t seed)
+{
+    random_source *random = &work->random;
+    random_query read;
+    cfs_buffer text = {0}, got = {0}, wanted = {0};
+    cfs_filter *filter = NULL;
+    cfs_query *query = &read.query;
+    workload_query(work, &read);
+    row_name start = name_of_row(random_below(random, MANY_ROWS / 2)),
+             stop = name_of_row(random_below(random, MANY_ROWS));
+    read.ranges[0] = (cfs_range){bytes_of(start.text), bytes_of(stop.text)};
+    query->row = query->row.len ? bytes_of(stop.text) : query->row;
+    query->range_count = query->range_count > 0;
+    query->row_limit *= 50;
+    query->has_until &= random_below(random, 4) == 0;
+    cfs_predicate below_m = {read.from, CFS_LESS, CFS_AS_TEXT, BYTES("m")};
+    query->predicates = &below_m;
+    query->predicate_count = random_below(random, 4) == 0;
+    if (random_below(random, 2)) {
+        add_leaf(random, &text);
+        OK(cfs_filter_parse(buffer_bytes(&text), &filter, &err));
+    }
+    query->filter = filter;
+    query->from_column = NULL;
+    query->rows_only &= !(query->keys_only && query->predicate_count); /* Any cell would do. */
+    OK(store_scan(test->store, query, &got));
+    query->no_shortcuts = true;
+    OK(store_scan(test->store, query, &wanted));
+    assert_same(&got, &wanted, seed, buffer_text(&text));
+    cfs_filter_free(filter);
+    cfs_buffer_free(&text);
+}
+
+/* The model has too few rows for a scan to start reading them in bursts. */
+static void long_runs_of_plain_rows_read_the_same(void **state)
+{
+    for (uint64_t seed = test_first_seed(); seed < test_first_seed() + test_seed_count(4); seed++) {
+        workload work = fill_many_rows(*state, seed);
+        for (int i = 0; i < QUERIES; i++)
+            check_many_rows(*state, &work, seed);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {STORE_TEST(no_shortcut_changes_an_answer),
+                                       STORE_TEST(long_runs_of_plain_rows_read_the_same),
                                        STORE_TEST(a_load_of_all_history_gives_the_same_table)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

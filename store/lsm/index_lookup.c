@@ -275,7 +275,7 @@ static void narrow_plan(lookup *self)
     plan->ranges.len = 0;
     if (self->is_exact && BUFFER_COUNT(&plan->tests, column_test) == self->query->predicate_count &&
         !(self->query->rows_only && self->query->keys_only))
-        plan->tests.len = 0;
+        plan_drop_tests(plan);
     for (size_t i = 0; i < BUFFER_COUNT(&self->candidates, candidate); i++) {
         cfs_bytes after =
             range_key_after(&plan->memory, BUFFER_ITEMS(&self->candidates, candidate)[i].row);

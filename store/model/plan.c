@@ -143,13 +143,18 @@ cfs_status plan_query(const cfs_query *query, query_plan *out, cfs_error *err)
                                                                          : CFS_OK;
 }
 
-void plan_free(query_plan *plan)
+void plan_drop_tests(query_plan *plan)
 {
     for (size_t i = 0; i < BUFFER_COUNT(&plan->tests, column_test); i++)
         if (BUFFER_ITEMS(&plan->tests, column_test)[i].owns_pattern)
             regex_free(BUFFER_ITEMS(&plan->tests, column_test)[i].bytes.pattern);
-    cfs_buffer_free(&plan->ranges);
     cfs_buffer_free(&plan->tests);
+}
+
+void plan_free(query_plan *plan)
+{
+    plan_drop_tests(plan);
+    cfs_buffer_free(&plan->ranges);
     arena_free(&plan->memory);
 }
 

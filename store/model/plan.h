@@ -29,6 +29,8 @@ typedef struct {
 /* The plan borrows from the query. Free it even if this fails. The predicates'
  * tests come first; those taken from the filter may name a family that the table lacks. */
 cfs_status plan_query(const cfs_query *query, query_plan *out, cfs_error *err);
+/* For when every row in its ranges is known to pass them. */
+void plan_drop_tests(query_plan *plan);
 void plan_free(query_plan *plan);
 
 /* CFS_INVALID with *passes set means that the cell is no number. */

@@ -128,6 +128,9 @@ static cfs_predicate some_predicate(random_source *random, size_t family)
                                            "",  "abc", "m"};
     static const cfs_reading readings[] = {CFS_AS_TEXT, CFS_AS_BYTES, CFS_AS_NUMBER};
     enum { NUMBERS = 5 };
+    if (random_below(random, 10) == 0)
+        return (cfs_predicate){
+            {model_family(family), BYTES(""), false}, .reading = CFS_AS_REGEX, BYTES("^[a-m7]")};
     size_t operand = random_below(random, COUNT_OF(operands));
     return (cfs_predicate){{model_family(family), BYTES(""), false},
                            random_below(random, 3)

@@ -136,9 +136,11 @@ static cfs_status add_family(commit *self, cfs_bytes name, cfs_error *err)
     return pin_table(self, self->table_name, err);
 }
 
-cfs_status commit_check_new_family(const commit *self, cfs_bytes name, cfs_error *err)
+cfs_status commit_find_family(const commit *self, cfs_bytes name, const view_family **out,
+                              cfs_error *err)
 {
-    if (names_is_replica_family(name))
+    *out = view_find_family(self->pinned.table, name);
+    if (*out || names_is_replica_family(name))
         return CFS_OK;
     return self->pinned.table->settings.open
                ? names_check_family(name, err)
@@ -147,10 +149,9 @@ cfs_status commit_check_new_family(const commit *self, cfs_bytes name, cfs_error
 
 cfs_status commit_need_family(commit *self, cfs_bytes name, const view_family **out, cfs_error *err)
 {
-    *out = view_find_family(self->pinned.table, name);
+    TRY(commit_find_family(self, name, out, err));
     if (*out)
         return CFS_OK;
-    TRY(commit_check_new_family(self, name, err));
     TRY(add_family(self, name, err));
     *out = view_find_family(self->pinned.table, name);
     return CFS_OK;

@@ -11,8 +11,7 @@ typedef struct {
     lsm *store;
     cfs_durability durability; /* The strongest of its rows', or a crash could keep half. */
     bool only_deletes;
-    bool
-        only_indexes; /* Set it after commit_begin: then the table may be disabled, or read only. */
+    bool only_indexes; /* Set after commit_begin, it lets the table be disabled, or read only. */
     uint64_t bytes;
     uint64_t first_new_id; /* Of the families that it has made; 0 if none. */
 
@@ -40,8 +39,9 @@ cfs_status commit_snapshot(lsm *store, const char *name, snapshot *out, table_st
 /* Call for every mutation before entering the first. */
 cfs_status commit_expect_row(commit *self, const cfs_mutation *mutation, cfs_error *err);
 cfs_status commit_enter_row(commit *self, const cfs_mutation *mutation, cfs_error *err);
-/* Whether the table would gain that family on first use. */
-cfs_status commit_check_new_family(const commit *self, cfs_bytes name, cfs_error *err);
+/* *out is NULL for a family that the table would gain on first use. */
+cfs_status commit_find_family(const commit *self, cfs_bytes name, const view_family **out,
+                              cfs_error *err);
 /* The family, made now if the table is open. It lasts until the next such call. */
 cfs_status commit_need_family(commit *self, cfs_bytes name, const view_family **out,
                               cfs_error *err);

@@ -13,7 +13,7 @@
 #include "store/base/delay.h"
 #include "store/base/text.h"
 #include "store/lsm/ingest.h"
-#include "store/lsm/rows.h"
+#include "store/lsm/probe.h"
 #include "store/lsm/sorter.h"
 #include "store/model/value.h"
 
@@ -25,12 +25,8 @@ enum {
     MAX_KNOWN_QUALIFIER_BYTES = 256,
     ITEMS_PER_DELAY_CHECK = 1024
 };
-enum {
-    LOAD_TIMESTAMP = 1,
-    LOAD_DELETED = 2,
-    LOAD_RETRACTED = 4,
-    LOAD_TTL = 32
-}; /* Beside FLAG_NEWLINE and FLAG_MTIME. */
+/* A cell's flags, beside FLAG_NEWLINE and FLAG_MTIME. */
+enum { LOAD_TIMESTAMP = 1, LOAD_DELETED = 2, LOAD_RETRACTED = 4, LOAD_TTL = 32 };
 
 /* Whole rows mostly share their columns, which then take a number's room in the sorter. */
 typedef struct {
@@ -48,23 +44,6 @@ typedef struct {
     arena names;
     cfs_buffer payload, column;
 } load;
-
-/* Later than the column's newest version, as a put's would be. */
-__attribute__((noinline)) static cfs_status pass_newest(const snapshot *before, cfs_bytes row,
-                                                        const cfs_op *put, int64_t *timestamp,
-                                                        cfs_error *err)
-{
-    cfs_column column = {put->family, put->qualifier, false};
-    cfs_query query = {.row = row, .columns = &column, .column_count = 1, .with_deleted = true};
-    cfs_cell newest;
-    rows source;
-    cfs_status status = rows_open(&source, before, &query, err);
-    if (status == CFS_OK && (status = rows_next_row(&source, err)) == CFS_OK &&
-        (status = rows_next_cell(&source, &newest, err)) == CFS_OK)
-        *timestamp = MAX(*timestamp, MIN(newest.timestamp + 1, CFS_MAX_TIMESTAMP));
-    rows_close(&source);
-    return ok_at_end(status);
-}
 
 ALWAYS_INLINE int order_against_op(const cfs_column *column, const cfs_op *put)
 {
@@ -134,7 +113,8 @@ static cfs_status encode_put(load *self, cfs_bytes row, const cfs_op *put, const
     *timestamp = put->stamped ? put->timestamp : before->now;
     if (!put->stamped && !self->options.replace && family->existing &&
         family->existing->max_timestamp >= before->now)
-        TRY(pass_newest(before, row, put, timestamp, err));
+        TRY(probe_pass_newest(before, row, (cfs_column){put->family, put->qualifier, false},
+                              timestamp, err));
     tagged_value value = value_of_put(put, family->settings.lines);
     bool has_timestamp = *timestamp != self->files.before.now;
     cfs_buffer *out = &self->payload;
@@ -281,8 +261,8 @@ static cfs_status write_item(load *self, const sort_item *item, previous_item *p
     if (same_row && self->options.whole_rows && !self->options.last_wins)
         return fail(err, CFS_EXISTS, "line %" PRIu64 ": the key '%s' is on line %" PRIu64 " too",
                     previous->line, SHOWN(item->row), line);
-    if (same_column && item->rank == previous->rank &&
-        !(item->rank & 1)) { /* A later one has replaced it. */
+    bool is_replaced = same_column && item->rank == previous->rank && !(item->rank & 1);
+    if (is_replaced) {
         self->files.summary.rows_replaced += self->options.whole_rows;
         return CFS_OK;
     }

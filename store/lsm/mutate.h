@@ -1,4 +1,5 @@
-/* cfs_mutate over the embedded store: turns conditions and ops into records. */
+/* cfs_mutate over the embedded store: one commit of the rows' ops, with what their indexes and
+ * coprocessors add. Threads: any. */
 #ifndef CFS_LSM_MUTATE_H
 #define CFS_LSM_MUTATE_H
 

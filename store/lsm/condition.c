@@ -1,0 +1,94 @@
+#include "store/lsm/condition.h"
+
+#include "store/base/text.h"
+#include "store/lsm/probe.h"
+#include "store/lsm/scan.h"
+#include "store/model/value.h"
+
+static bool row_is_unchanged(const commit *write, uint64_t ticket)
+{
+    const snapshot *pinned = &write->pinned;
+    const memtable *oldest = pinned->memtables[1] ? pinned->memtables[1] : pinned->memtables[0];
+    bool unchanged =
+        memtable_first_sequence(oldest) <= ticket + 1 && write->table->replaced_sequence <= ticket;
+    record_key start = key_row_start(write->row);
+    for (size_t i = 0; i < COUNT_OF(pinned->memtables) && pinned->memtables[i]; i++) {
+        for (size_t j = 0; j < view_family_count(pinned->table); j++) {
+            memtable_cursor source;
+            cursor *records = &source.base;
+            memtable_cursor_init(&source, pinned->memtables[i],
+                                 view_family_at(pinned->table, j)->id, UINT64_MAX);
+            for (records->calls->seek(records, &start, NULL);
+                 records->valid && bytes_equal(records->at.key.row, write->row);
+                 records->calls->next(records, NULL))
+                unchanged &= records->at.sequence <= ticket;
+        }
+    }
+    return unchanged;
+}
+
+static bool holds(const cfs_condition *condition, const cfs_cell *found)
+{
+    switch (condition->kind) {
+    case CFS_IF_ABSENT:
+        return !found;
+    case CFS_IF_EMPTY:
+        return !found || found->value.len == 0;
+    case CFS_IF_VALUE:
+        return found &&
+               value_relates(bytes_compare(found->value, condition->value), condition->relation);
+    default:
+        return found;
+    }
+}
+
+static cfs_status judge_condition(const cfs_condition *condition, const cfs_cell *found,
+                                  cfs_error *err)
+{
+    if (holds(condition, found))
+        return CFS_OK;
+    if (!found)
+        return fail(err, CFS_UNMET, "nothing was changed, as the condition failed: %s:%s is absent",
+                    SHOWN(condition->family), SHOWN(condition->qualifier));
+    return fail(err, CFS_UNMET, "nothing was changed, as the condition failed: %s:%s is '%s'",
+                SHOWN(condition->family), SHOWN(condition->qualifier), SHOWN(found->value));
+}
+
+/* No other write can come between, since the commit has its turn. */
+static cfs_status test_query(commit *write, const cfs_condition *condition, cfs_error *err)
+{
+    cfs_scan *scan;
+    cfs_cell cell;
+    cfs_query query = *condition->query;
+    query.unobserved = true;
+    query.search.len = 0;
+    TRY(scan_open(&write->store->base, &query, &scan, err));
+    cfs_status status = scan->next(scan, &cell, err);
+    if (status <= CFS_END)
+        status = judge_condition(condition, status == CFS_OK ? &cell : NULL, err);
+    scan->close(scan);
+    return status;
+}
+
+cfs_status condition_test(commit *write, const cfs_condition *condition, cfs_error *err)
+{
+    if (condition->kind == CFS_IF_UNCHANGED)
+        return row_is_unchanged(write, condition->ticket)
+                   ? CFS_OK
+                   : fail(err, CFS_UNMET, "row '%s' was changed meanwhile; try again",
+                          SHOWN(write->row));
+    if (condition->query)
+        return test_query(write, condition, err);
+    const view_family *family;
+    TRY(commit_find_family(write, condition->family, &family, err));
+    if (!family)
+        return judge_condition(condition, NULL, err);
+    probe newest;
+    cfs_status status =
+        probe_open(&newest, &write->pinned, write->row,
+                   (cfs_column){condition->family, condition->qualifier, false}, PROBE_VALUE, err);
+    if (status == CFS_OK)
+        status = judge_condition(condition, newest.found ? &newest.cell : NULL, err);
+    probe_close(&newest);
+    return status;
+}

@@ -1,0 +1,35 @@
+#include "store/lsm/probe.h"
+
+cfs_status probe_open(probe *self, const snapshot *pinned, cfs_bytes row, cfs_column column,
+                      probe_kind kind, cfs_error *err)
+{
+    self->column = column;
+    self->query = (cfs_query){.row = row,
+                              .columns = &self->column,
+                              .column_count = 1,
+                              .with_deleted = kind == PROBE_KEY_EVEN_DELETED};
+    cfs_status status = rows_open(&self->source, pinned, &self->query, err);
+    self->source.context.wants_newest = !self->query.with_deleted;
+    if (status == CFS_OK)
+        status = rows_next_row(&self->source, err);
+    if (status == CFS_OK)
+        status = rows_next_cell(&self->source, &self->cell, err);
+    self->found = status == CFS_OK;
+    if (!self->found)
+        self->cell = (cfs_cell){.timestamp = -1};
+    return self->found && kind == PROBE_VALUE ? rows_load_value(&self->source, &self->cell, err)
+                                              : ok_at_end(status);
+}
+
+/* Inlined, its large frame would slow the loop of a load, which seldom calls it. */
+__attribute__((noinline)) cfs_status probe_pass_newest(const snapshot *pinned, cfs_bytes row,
+                                                       cfs_column column, int64_t *timestamp,
+                                                       cfs_error *err)
+{
+    probe newest;
+    cfs_status status = probe_open(&newest, pinned, row, column, PROBE_KEY_EVEN_DELETED, err);
+    if (newest.found)
+        *timestamp = MAX(*timestamp, MIN(newest.cell.timestamp + 1, CFS_MAX_TIMESTAMP));
+    probe_close(&newest);
+    return status;
+}

@@ -1,5 +1,6 @@
 /* Reads one family for a scan: merges its sources, judges each record, and
- * keeps to the query's columns and times. Private to rows.c. */
+ * keeps to the query's columns and times. Private to rows.c and burst.c.
+ * Threads: one at a time. */
 #ifndef CFS_LSM_FAMILY_READER_H
 #define CFS_LSM_FAMILY_READER_H
 
@@ -83,10 +84,11 @@ static inline bool reader_finds_plain(family_reader *self)
     if (self->floor.len)
         plain_skip_to(&self->plain, self->floor);
     self->floor.len = 0;
-    for (; self->wanted_at < self->wanted_count && self->plain.next < self->plain.source->row_end;
-         self->wanted_at++)
-        if (plain_find(&self->plain, self->wanted_at, self->wanted[self->wanted_at]))
-            return ++self->wanted_at;
+    while (self->wanted_at < self->wanted_count && self->plain.next < self->plain.source->row_end) {
+        size_t number = self->wanted_at++;
+        if (plain_find(&self->plain, number, self->wanted[number]))
+            return true;
+    }
     return self->wanted_count == 0 && self->plain.next < self->plain.source->row_end;
 }
 

@@ -5,6 +5,7 @@
 #include "store/lsm/edit.h"
 #include "store/lsm/feed_files.h"
 #include "store/lsm/flush.h"
+#include "store/lsm/image.h"
 #include "store/lsm/log_entry.h"
 #include "store/lsm/sorter.h"
 #include "store/lsm/wal_segment.h"
@@ -31,46 +32,34 @@ static cfs_status load_tables(lsm *store, cfs_error *err)
     return status;
 }
 
-/* False if one of its files is not among `numbers`. */
-static bool mark_listed(const view *table, const cfs_buffer *numbers, bool *listed)
-{
-    bool has_all = true;
-    for (size_t i = 0; i < view_family_count(table); i++) {
-        stack all = view_all_slices(view_family_at(table, i));
-        for (size_t j = 0; j < all.count; j++) {
-            const uint64_t *found =
-                bsearch(&all.slices[j]->sorted->facts.number, numbers->ptr,
-                        BUFFER_COUNT(numbers, uint64_t), sizeof *found, order_u64);
-            if (found)
-                listed[found - BUFFER_ITEMS(numbers, uint64_t)] = true;
-            has_all &= found != NULL;
-        }
-    }
-    return has_all;
-}
-
 /* A listed file that is missing fails the reads that need it, and no others. The
  * catalog may then be behind, and an unlisted file the only copy: so all stay. */
 static cfs_status sweep_sorted_files(lsm *store, cfs_error *err)
 {
+    image tables;
     cfs_buffer numbers = {0}, listed = {0};
-    cfs_status status = directory_numbers(&store->dir, SST_SUFFIX, &numbers, err);
-    size_t count = BUFFER_COUNT(&numbers, uint64_t);
-    const uint64_t *found = BUFFER_ITEMS(&numbers, uint64_t);
-    buffer_resize(&listed, count * sizeof(bool));
+    cfs_status status = image_take(store, &tables, err);
     if (status == CFS_OK)
-        status = buffer_status(&listed, err);
-    bool may_sweep = status == CFS_OK && count > 0;
-    for (size_t i = 0; may_sweep && i < state_table_count(store); i++)
-        may_sweep =
-            mark_listed(state_table_at(store, i)->view, &numbers, BUFFER_ITEMS(&listed, bool));
-    for (size_t i = 0; may_sweep && i < count; i++)
-        if (!BUFFER_ITEMS(&listed, bool)[i])
-            directory_remove(&store->dir, file_numbered(found[i], SST_SUFFIX));
-    if (!may_sweep && count > 0)
-        store->pool.next_number = MAX(store->counters.next_file, found[count - 1] + 1);
+        status = image_files(&tables, &listed, err);
+    if (status == CFS_OK)
+        status = directory_numbers(&store->dir, SST_SUFFIX, &numbers, err);
+    uint64_t *found = BUFFER_ITEMS(&numbers, uint64_t), next_number = store->pool.next_number;
+    size_t met = 0, unlisted = 0, listed_count = BUFFER_COUNT(&listed, image_file);
+    for (size_t i = 0; i < BUFFER_COUNT(&numbers, uint64_t); i++) { /* Both lists ascend. */
+        next_number = MAX(next_number, found[i] + 1);
+        if (met < listed_count &&
+            BUFFER_ITEMS(&listed, image_file)[met].sorted->facts.number == found[i])
+            met++;
+        else
+            found[unlisted++] = found[i];
+    }
+    if (met < listed_count)
+        store->pool.next_number = next_number;
+    for (size_t i = 0; status == CFS_OK && met == listed_count && i < unlisted; i++)
+        directory_remove(&store->dir, file_numbered(found[i], SST_SUFFIX));
     cfs_buffer_free(&numbers);
     cfs_buffer_free(&listed);
+    image_free(&tables);
     return status;
 }
 

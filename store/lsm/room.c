@@ -23,7 +23,6 @@ static uint64_t bytes_put(const cfs_mutation *mutation)
 /* With `lock` held. */
 static bool fits(const lsm *store, uint64_t bytes)
 {
-
     return reserve_free_bytes(&store->spare) >=
            state_memtable_bytes(store) + 2 * bytes + MARGIN_BYTES;
 }
@@ -77,6 +76,29 @@ static cfs_status need_disk(lsm *store, uint64_t bytes, cfs_error *err)
                                                                : reserve_refuse(&store->spare, err);
 }
 
+/* The disk is asked only once in BYTES_PER_CHECK, but after a refusal every time. */
+static cfs_status admit_to_disk(lsm *store, uint64_t bytes, cfs_error *err)
+{
+    if (store->unchecked_bytes + bytes <= BYTES_PER_CHECK && store->spare.is_held) {
+        store->unchecked_bytes += bytes;
+        return CFS_OK;
+    }
+    store->unchecked_bytes = BYTES_PER_CHECK;
+    TRY(need_disk(store, bytes, err));
+    store->unchecked_bytes = 0;
+    return CFS_OK;
+}
+
+/* On a full disk, deletes may take as much memory again. */
+static cfs_status admit_to_memory(lsm *store, bool only_deletes, cfs_error *err)
+{
+    size_t used = memtable_bytes(store->active);
+    cfs_status status = used < store->memtable_limit_bytes ? CFS_OK : flush_make_room(store, err);
+    return status == CFS_NO_SPACE && only_deletes && used / 2 < store->memtable_limit_bytes
+               ? CFS_OK
+               : status;
+}
+
 cfs_status room_admit(lsm *store, const cfs_mutation *mutations, size_t count, bool *only_deletes,
                       cfs_error *err)
 {
@@ -87,19 +109,9 @@ cfs_status room_admit(lsm *store, const cfs_mutation *mutations, size_t count, b
     TRY(state_check_health(store, err));
     if (store->log_has_gap)
         TRY(flush_pending(store, err));
-    if (bytes && (store->unchecked_bytes + bytes > BYTES_PER_CHECK || !store->spare.is_held)) {
-        store->unchecked_bytes = BYTES_PER_CHECK;
-        TRY(need_disk(store, bytes, err));
-        store->unchecked_bytes = 0;
-    } else {
-        store->unchecked_bytes += bytes;
-    }
-    size_t used = memtable_bytes(store->active);
-    cfs_status status = used < store->memtable_limit_bytes ? CFS_OK : flush_make_room(store, err);
-    /* On a full disk, deletes may take as much memory again. */
-    return status == CFS_NO_SPACE && *only_deletes && used / 2 < store->memtable_limit_bytes
-               ? CFS_OK
-               : status;
+    if (!*only_deletes)
+        TRY(admit_to_disk(store, bytes, err));
+    return admit_to_memory(store, *only_deletes, err);
 }
 
 cfs_status room_check(backend *base, uint64_t bytes, cfs_error *err)

@@ -9,8 +9,7 @@
 /* With write_lock held. It may flush, or wait for the background. */
 cfs_status room_admit(lsm *store, const cfs_mutation *mutations, size_t count, bool *only_deletes,
                       cfs_error *err);
-/* A compaction takes space only for a while. This waits for it, and tells whether `bytes` then fit.
- */
+/* Waits for any compaction to give its space back, and tells whether `bytes` then fit. */
 bool room_after_upkeep(lsm *store, uint64_t bytes);
 /* cfs_check_room. */
 cfs_status room_check(backend *base, uint64_t bytes, cfs_error *err);

@@ -24,7 +24,7 @@ compare() {
 }
 
 sql() {
-    sqlite3 "$work/flights.db" "$@"
+    sqlite "$work/flights.db" "$@"
 }
 
 # Like ours, its table is kept in key order, and holds text.

@@ -16,7 +16,14 @@ trap remove_work EXIT
 remove_work
 mkdir -p "$work"
 
-# median_seconds PREPARE COMMAND: of RUNS runs, or five. The command's output is left in $work/output.
+# sqlite3 with as much memory as cellfs has. Its own default of 2 MB slows an import by half.
+sqlite() {
+    sqlite3 -cmd '.output /dev/null' -cmd 'PRAGMA cache_size = -262144; PRAGMA mmap_size = 268435456' \
+        -cmd '.output stdout' "$@"
+}
+
+# median_seconds PREPARE COMMAND: of RUNS runs, or five; nothing if one fails.
+# The command's output is left in $work/output.
 median_seconds() {
     local started runs=${RUNS:-5}
     for _ in $(seq "$runs"); do
@@ -24,7 +31,8 @@ median_seconds() {
         started=$EPOCHREALTIME
         eval "$2" >"$work/output" || exit
         echo "$EPOCHREALTIME $started"
-    done | awk '{ printf "%f\n", $1 - $2 }' | sort -g | sed -n "$(((runs + 1) / 2))p"
+    done | awk '{ printf "%f\n", $1 - $2 }' | sort -g |
+        awk -v runs="$runs" 'NR == int((runs + 1) / 2) { median = $1 } END { if (NR == runs) print median }'
 }
 
 # print_ratio NAME OUR_SECONDS PEER ITS_SECONDS

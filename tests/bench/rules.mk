@@ -1,7 +1,9 @@
 # make bench-scale   measures large stores against their goals; CELLS=N makes them smaller
 # make bench-shell   times scripts of the shell against their goals; ROWS=N changes their size
-# make bench-wide    times each interface on awkward tables; SHAPE=NAME picks one, as for bench-engine
+# make bench-wide    times each interface on awkward tables; SHAPE='NAME...' picks some from wide.sh
 # make bench         runs all the benchmarks, one after the other
+#
+# ROWS=N also sizes bench-bulk and bench-mount, and SHAPE=NAME picks a shape of bench-engine.
 
 .PHONY: bench bench-scale bench-shell bench-wide
 

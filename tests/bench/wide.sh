@@ -15,7 +15,7 @@ shapes=("${@:2}")
 ((${#shapes[@]})) || shapes=(small usual long-keys large-values wide-rows versions deletes indexed)
 
 sql() {
-    sqlite3 -tabs "$work/cells.db" "$@"
+    sqlite -tabs "$work/cells.db" "$@"
 }
 
 import_sql() {
@@ -49,6 +49,7 @@ time_writes() {
     local theirs
     theirs=$(median_seconds "rm -f $work/cells.db" import_sql)
     print_ratio "$shape import" "$(median_seconds empty_table "$cellfs import $work/store t $work/cells --format cells 2>&1")" sqlite3 "$theirs"
+    cmp -s "$table/.maxversions/1000/.cells" <(sql 'SELECT * FROM t') || wrong_answer "$shape import"
     print_ratio "$shape put" "$(median_seconds empty_table "cat $work/cells >$table/.put")" sqlite3 "$theirs"
     if [[ $shape == deletes ]]; then
         print_ratio "$shape delete" "$(RUNS=1 median_seconds '' "$cellfs sql $work/store \"DELETE FROM t WHERE row NOT LIKE '%0'\"")" \

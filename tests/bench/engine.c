@@ -13,10 +13,10 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "store/base/hash.h"
+#include "tests/bench/bench.h"
 
 enum {
     NUMBER_BYTES = 16,
@@ -27,30 +27,24 @@ enum {
     MAX_LATENCIES = 1 << 22
 };
 
-static const struct shape {
+typedef struct {
     const char *name;
     uint64_t entries;
     size_t key_bytes, value_bytes, memory_bytes;
-} shapes[] =
-    {
-        {"usual", 3000000, 16, 100, 256 << 20},
-        {"long-keys", 500000, 216, 100, 256 << 20},
-        {"large-values", 600, 16, 1000000, 256 << 20},
-        {"little-memory", 1000000, 16, 100, 16 << 20},
-},
-  *shape;
+} data_shape;
 
+static const data_shape shapes[] = {
+    {"usual", 3000000, 16, 100, 256 << 20},
+    {"long-keys", 500000, 216, 100, 256 << 20},
+    {"large-values", 600, 16, 1000000, 256 << 20},
+    {"little-memory", 1000000, 16, 100, 16 << 20},
+};
+
+static const data_shape *shape;
 static const engine *store;
 static const char *path;
 static _Thread_local uint64_t random_state;
 static uint8_t value_pool[POOL_PIECES * PIECE_BYTES];
-
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 static uint64_t random_below(uint64_t limit)
 {
@@ -172,7 +166,7 @@ static void read_cold(result *out)
     store->close();
     sync();
     nftw(path, evict, 8, FTW_PHYS);
-    out->started = seconds_now();
+    out->started = clock_seconds();
     store->open(path, shape->memory_bytes);
     for (; out->operations < MIN(shape->entries / 2, 2000); out->operations++)
         store->get(random_key(false), &out->seen);
@@ -194,9 +188,9 @@ static void read_while_writing(result *out)
     uint64_t state = random_state;
     pthread_t thread = start_thread(write_beside, &is_done);
     while (!is_done && count < MAX_LATENCIES) {
-        double started = seconds_now();
+        double started = clock_seconds();
         store->get(random_key(false), &(tally){0});
-        latencies[count++] = (uint64_t)((seconds_now() - started) * 1e9);
+        latencies[count++] = (uint64_t)((clock_seconds() - started) * 1e9);
         usleep(50);
     }
     pthread_join(thread, NULL);
@@ -225,26 +219,21 @@ static const struct {
     {"deleterandom", delete_random}, {"seek-after-deletes", seek_random},
 };
 
-static int remove_entry(const char *name, const struct stat *about, int type, struct FTW *place)
-{
-    return remove(name);
-}
-
 static void measure(const engine *measured, result *results)
 {
     store = measured;
-    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    remove_tree(path);
     sync();
     store->open(path, shape->memory_bytes);
     random_state = 1;
     for (size_t i = 0; i < COUNT_OF(workloads); i++) {
-        results[i].started = seconds_now();
+        results[i].started = clock_seconds();
         workloads[i].run(&results[i]);
         if (results[i].seconds == 0)
-            results[i].seconds = seconds_now() - results[i].started;
+            results[i].seconds = clock_seconds() - results[i].started;
     }
     store->close();
-    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    remove_tree(path);
 }
 
 static double per_second(const result *measured)

@@ -10,8 +10,7 @@
  *   -n  rows that a table lists (100000)
  *   -t  request threads (1)
  *   -p  poll for the next request this long before sleeping (0)
- *   -k  read through the page cache: faster, but unsafe beside a writer
- */
+ *   -k  read through the page cache: faster, but unsafe beside a writer */
 #define FUSE_USE_VERSION 314
 #include <errno.h>
 #include <fuse_lowlevel.h>

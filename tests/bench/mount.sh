@@ -4,43 +4,36 @@
 #   mount.sh BUILD [ROWS]
 #
 # Each figure is the median of three runs, taken in turns, each on a fresh mount.
-set -euo pipefail
+# shellcheck source=tests/bench/common.bash
+source "$(dirname "$0")/common.bash"
 
-build=$(realpath "$1")
 rows=${2:-1000000}
 operations=$((rows < 50000 ? rows : 50000))
-work=$build/bench/mount-data
 table=$work/mount/ns/table
 
-finish() {
-    ! mountpoint -q "$work/mount" || fusermount3 -u "$work/mount"
-    wait
-    rm -rf --one-file-system "$work"
-}
-trap finish EXIT
-finish
 mkdir -p "$work/mount"
 
 # Prints operations a second.
 measure() {
-    local system=$1 workload=$2 count=$operations
+    local system=$1 workload=$2 count=$operations status=0
     if [[ $system == cellfs ]]; then
-        "$build/cellfs" mount -f "$work/store" "$work/mount" &
+        "$cellfs" mount -f "$work/store" "$work/mount" &
     else
         "$build/bench/floorfs" -n "$rows" -p 50 "$work/mount" &
     fi
     until mountpoint -q "$work/mount"; do sleep 0.02; done
     [[ $workload != readdir ]] || count=$((rows / 1000 + 1))
-    "$build/bench/pathload" "$table" "$workload" "$count" | sed 's/.*ops\/s=\([0-9]*\).*/\1/'
+    "$build/bench/pathload" "$table" "$workload" "$count" | sed 's/.*ops\/s=\([0-9]*\).*/\1/' || status=1
     fusermount3 -u "$work/mount"
     wait
+    return "$status"
 }
 
 median() {
     printf '%s\n' "$@" | sort -n | sed -n 2p
 }
 
-"$build/cellfs" mount "$work/store" "$work/mount" 2>/dev/null
+"$cellfs" mount "$work/store" "$work/mount" 2>/dev/null
 mkdir -p "$table"
 awk -v rows="$rows" 'BEGIN {
     for (i = 0; i < rows; i++) {
@@ -49,7 +42,7 @@ awk -v rows="$rows" 'BEGIN {
         printf "row%08d\tcf:q\t\t%s\t-\n", i, value
     }
 }' >"$table/.put"
-"$build/cellfs" unmount "$work/mount"
+"$cellfs" unmount "$work/mount"
 
 for workload in create overwrite read-first stat-first readdir; do
     ours=() floor=()

@@ -12,8 +12,7 @@
  *   readdir      one op is 1000 entries of TABLE_DIR, which is rewound at its end
  *
  * Run fill first, with at least as many OPS (floorfs needs none). Mount afresh
- * before a "first" workload, or it measures the kernel's caches.
- */
+ * before a "first" workload, or it measures the kernel's caches. */
 #include <dirent.h>
 #include <err.h>
 #include <errno.h>
@@ -26,6 +25,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "tests/bench/bench.h"
+
 enum { VALUE_SIZE = 100, MAX_THREADS = 64, PATH_SIZE = 96 };
 
 struct worker {
@@ -36,13 +37,6 @@ struct worker {
 
 static char value[VALUE_SIZE], row_prefix[48] = "row";
 static double *latency;
-
-static double now_us(void)
-{
-    struct timespec t;
-    clock_gettime(CLOCK_MONOTONIC, &t);
-    return (double)t.tv_sec * 1e6 + (double)t.tv_nsec / 1e3;
-}
 
 static void write_cell(struct worker *w, char *path)
 {
@@ -97,15 +91,18 @@ static void list_rows(struct worker *w, char *path)
     }
 }
 
-static const struct workload {
+struct workload {
     const char *name;
     void (*op)(struct worker *, char *path);
     int same_row;
-} workloads[] = {{"fill", make_row, 0},         {"create", make_row, 0},
-                 {"overwrite", write_cell, 0},  {"read-first", read_cell, 0},
-                 {"read-repeat", read_cell, 1}, {"stat-first", stat_cell, 0},
-                 {"stat-repeat", stat_cell, 1}, {"readdir", list_rows, 0}},
-  *chosen;
+};
+
+static const struct workload workloads[] = {
+    {"fill", make_row, 0},         {"create", make_row, 0},       {"overwrite", write_cell, 0},
+    {"read-first", read_cell, 0},  {"read-repeat", read_cell, 1}, {"stat-first", stat_cell, 0},
+    {"stat-repeat", stat_cell, 1}, {"readdir", list_rows, 0},
+};
+static const struct workload *chosen;
 
 static void *run(void *arg)
 {
@@ -113,9 +110,9 @@ static void *run(void *arg)
     char path[PATH_SIZE];
     for (long i = w->first; i < w->end; i++) {
         snprintf(path, sizeof path, "%s%08ld/cf:q", row_prefix, chosen->same_row ? w->first : i);
-        double start = now_us();
+        double start = clock_seconds();
         chosen->op(w, path);
-        latency[i] = now_us() - start;
+        latency[i] = (clock_seconds() - start) * 1e6;
     }
     if (w->dir)
         closedir(w->dir);
@@ -148,7 +145,7 @@ int main(int argc, char **argv)
     memset(value, 'v', sizeof value);
 
     struct worker workers[MAX_THREADS];
-    double start = now_us();
+    double start = clock_seconds();
     for (long t = 0; t < threads; t++) {
         workers[t] = (struct worker){.first = ops * t / threads, .end = ops * (t + 1) / threads};
         errno = pthread_create(&workers[t].id, NULL, run, &workers[t]);
@@ -157,7 +154,7 @@ int main(int argc, char **argv)
     }
     for (long t = 0; t < threads; t++)
         pthread_join(workers[t].id, NULL);
-    double seconds = (now_us() - start) / 1e6;
+    double seconds = clock_seconds() - start;
 
     qsort(latency, (size_t)ops, sizeof *latency, ascending);
     printf("%s threads=%ld ops=%ld ops/s=%.0f p50_us=%.1f p99_us=%.1f\n", chosen->name, threads,

@@ -7,7 +7,6 @@
 #include "tests/bench/scale.h"
 
 #include <err.h>
-#include <ftw.h>
 #include <inttypes.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -18,19 +17,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "store/base/delay.h"
-
 enum { DEFAULT_CELLS = 50000000, MIN_CELLS = 10000, TABLES = 1000, MOUNTS = 3 };
 
 typedef void scenario(const char *path, uint64_t size);
 
 static char *program;
 static double *tenth_seconds; /* Shared, as one process measures it and another compares. */
-
-double clock_seconds(void)
-{
-    return (double)delay_clock_us() / 1e6;
-}
 
 static void print_row(const char *name, double value, const char *unit, const char *goal)
 {
@@ -159,16 +151,6 @@ static bool measure_all(uint64_t cells)
     passed &= measure(queue_with_history, "history", cells / 25,
                       "rows through a queue that keeps deleted cells");
     return passed;
-}
-
-static int remove_entry(const char *path, const struct stat *about, int type, struct FTW *place)
-{
-    return remove(path);
-}
-
-static void remove_tree(const char *path)
-{
-    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
 /* Returns its full name. */

@@ -3,13 +3,13 @@
 #define TESTS_BENCH_SCALE_H
 
 #include "store/base/bytes.h"
+#include "tests/bench/bench.h"
 
 /* ---- The table of results ---- */
 
 void report(const char *name, double value, const char *unit);
 void report_at_most(const char *name, double value, const char *unit, double goal);
 void report_at_least(const char *name, double value, const char *unit, double goal);
-double clock_seconds(void);
 
 /* ---- The process's one open store ---- */
 

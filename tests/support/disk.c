@@ -1,7 +1,6 @@
 /* The trace, and the engine's way to it. */
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -192,15 +191,10 @@ disk *disk_new(void)
     return current = self;
 }
 
-static int remove_entry(const char *path, const struct stat *about, int type, struct FTW *place)
-{
-    return remove(path);
-}
-
 void disk_free(disk *self)
 {
     assert_ptr_equal(self, current);
-    assert_int_equal(nftw(self->path, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
+    remove_directory(self->path);
     current = self->outer;
     cfs_buffer_free(&self->events);
     cfs_buffer_free(&self->files);

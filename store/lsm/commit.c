@@ -9,12 +9,7 @@
 #include "store/model/names.h"
 #include "store/model/settings.h"
 
-enum {
-    RECORD_OVERHEAD_BYTES = 64,
-
-    DELETE_PAUSE_MS = 60000,
-    LOG_ATTEMPTS = 4
-};
+enum { RECORD_OVERHEAD_BYTES = 64, DELETE_PAUSE_MS = 60000, LOG_ATTEMPTS = 4 };
 
 /* With `lock` held. */
 static bool any_is_paused(const lsm *store, const cfs_mutation *mutations, size_t count)

@@ -1,7 +1,6 @@
 #include "store/lsm/flush.h"
 
 #include "store/base/delay.h"
-
 #include "store/lsm/edit.h"
 #include "store/lsm/feed.h"
 #include "store/lsm/feed_files.h"

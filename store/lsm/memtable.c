@@ -131,7 +131,7 @@ static inline uint32_t search(const memtable_node *node, uint32_t family, const 
 static inline memtable_node *child_at(const memtable_node *node, uint32_t position)
 {
     memtable_node *child = node->children[position];
-    for (size_t offset = 0; offset < sizeof *child; offset += 64)
+    for (size_t offset = 0; offset < sizeof *child; offset += CACHE_LINE_BYTES)
         __builtin_prefetch((char *)child + offset);
     return child;
 }

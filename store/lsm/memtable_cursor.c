@@ -6,7 +6,7 @@ static void prefetch_entry(const memtable_cursor *self, uint32_t position)
 {
     if (position < self->count) {
         __builtin_prefetch(self->entries[position]);
-        __builtin_prefetch((const char *)self->entries[position] + 64);
+        __builtin_prefetch((const char *)self->entries[position] + CACHE_LINE_BYTES);
     }
 }
 

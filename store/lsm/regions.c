@@ -3,7 +3,8 @@
 #include "store/base/text.h"
 #include "store/model/names.h"
 
-cfs_status regions_find_middle(const view *table, size_t index, cfs_buffer *row, cfs_error *err)
+/* Sets `row` to where a sealed view's region would split; empty if it cannot. */
+static cfs_status find_middle(const view *table, size_t index, cfs_buffer *row, cfs_error *err)
 {
     const slice *largest = view_largest_slice(table, index);
     row->len = 0;
@@ -48,7 +49,7 @@ static cfs_status halve(edit *change, const view *old, view *table, bool only_ov
         if (only_oversized && !is_oversized(old, i))
             continue;
         size_t count = view_region_count(table);
-        status = regions_find_middle(old, i, &middle, err);
+        status = find_middle(old, i, &middle, err);
         if (status == CFS_OK && middle.len)
             status = split_at(change, table, buffer_bytes(&middle), err);
         if (status == CFS_OK && view_region_count(table) == count)
@@ -92,8 +93,7 @@ cfs_status regions_halve(edit *change, view *table, cfs_bytes key, cfs_error *er
     table_state *state;
     cfs_buffer middle = {0};
     TRY(state_find_table(change->store, table->name, &state, err));
-    cfs_status status =
-        regions_find_middle(state->view, view_find_region(state->view, key), &middle, err);
+    cfs_status status = find_middle(state->view, view_find_region(state->view, key), &middle, err);
     if (status == CFS_OK)
         status = middle.len ? split_at(change, table, buffer_bytes(&middle), err)
                             : fail(err, CFS_INVALID,

@@ -18,7 +18,4 @@ bool regions_any_is_oversized(const view *table);
 /* Halves each such region of a claimed table. CFS_END if none can be. */
 cfs_status regions_split_oversized(edit *change, table_state *table, cfs_error *err);
 
-/* Sets `row` to where a sealed view's region would split; empty if it cannot. */
-cfs_status regions_find_middle(const view *table, size_t index, cfs_buffer *row, cfs_error *err);
-
 #endif

@@ -99,7 +99,6 @@ cfs_status rows_open(rows *self, const snapshot *pinned, const cfs_query *query,
         visibility_init(&reader->judge, &family->settings, pinned->now, pinned->now);
     }
     self->current = self->reader_count;
-
     return CFS_OK;
 }
 
@@ -290,19 +289,6 @@ cfs_status rows_next_row(rows *self, cfs_error *err)
     return buffer_status(&self->row, err);
 }
 
-cfs_status rows_rewind(rows *self, cfs_error *err)
-{
-    record_key start = key_row_start(self->context.row);
-    for (size_t i = 0; i < self->reader_count; i++) {
-        if (self->readers[i].entered) {
-            TRY(merge_seek(&self->readers[i].records, &start, err));
-            reader_enter_row(&self->readers[i]);
-        }
-    }
-    self->current = 0;
-    return CFS_OK;
-}
-
 /* Where the current row lies from `row`, in the scan's direction. */
 static int lead_over(const rows *self, cfs_bytes row)
 {
@@ -416,9 +402,18 @@ static void source_skip(void *self, const filter_verdict *move)
         rows_skip_to_column(self, move->qualifier);
 }
 
-static cfs_status source_rewind(void *self, cfs_error *err)
+static cfs_status source_rewind(void *source, cfs_error *err)
 {
-    return rows_rewind(self, err);
+    rows *self = source;
+    record_key start = key_row_start(self->context.row);
+    for (size_t i = 0; i < self->reader_count; i++) {
+        if (self->readers[i].entered) {
+            TRY(merge_seek(&self->readers[i].records, &start, err));
+            reader_enter_row(&self->readers[i]);
+        }
+    }
+    self->current = 0;
+    return CFS_OK;
 }
 
 const row_source_calls rows_as_source = {source_next, source_load, source_skip, source_rewind};

@@ -33,8 +33,6 @@ void rows_close(rows *self);
 cfs_status rows_next_row(rows *self, cfs_error *err);
 /* Instead of rows_next_row, for a query with no ranges: on to `row`, if it has any record. */
 cfs_status rows_follow(rows *self, cfs_bytes row, bool *found, cfs_error *err);
-/* Back to the start of the current row. */
-cfs_status rows_rewind(rows *self, cfs_error *err);
 /* To the row's next version, or CFS_END. Sets all of *cell but `starts_row`;
  * `value` has only its length until rows_load_value. */
 cfs_status rows_next_cell(rows *self, cfs_cell *cell, cfs_error *err);

@@ -199,7 +199,7 @@ void sst_encode_footer(uint8_t footer[SST_FOOTER_BYTES], uint64_t number, frame_
     store_u64(footer + FOOTER_CHECKSUM, hash_bytes(bytes_at(footer, FOOTER_CHECKSUM), number));
 }
 
-cfs_status sst_read_footer(sst *sorted, frame_place *root, cfs_error *err)
+static cfs_status read_footer(sst *sorted, frame_place *root, cfs_error *err)
 {
     uint8_t footer[SST_FOOTER_BYTES];
     frame_place place = {MAX(sorted->facts.bytes, sizeof footer) - sizeof footer, sizeof footer};
@@ -219,7 +219,7 @@ cfs_status sst_root(sst *sorted, const index_block **out, cfs_error *err)
         frame_place place;
         cache_item *root = NULL;
         sst_window window = {0};
-        TRY(sst_read_footer(sorted, &place, err));
+        TRY(read_footer(sorted, &place, err));
         cfs_status status = read_block(sorted, &index_block_type, place, &window, NULL, &root, err);
         cfs_buffer_free(&window.bytes);
         TRY(status);

@@ -82,7 +82,6 @@ typedef struct {
 
 typedef enum { CACHE_FAVOUR, CACHE_FILL, CACHE_PEEK, CACHE_BYPASS } cache_use;
 
-cfs_status sst_read_footer(sst *sorted, frame_place *root, cfs_error *err);
 /* The root lasts as long as the file. */
 cfs_status sst_root(sst *sorted, const index_block **out, cfs_error *err);
 /* Gives a reference to the block in a frame. With `window` and `ahead`, a read

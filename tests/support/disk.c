@@ -215,11 +215,6 @@ bool disk_just_synced(const disk *self, size_t point)
     return point > 0 && BUFFER_ITEMS(&self->events, disk_event)[point - 1].kind == EVENT_SYNC;
 }
 
-const char *disk_path(const disk *self)
-{
-    return self->path;
-}
-
 cfs_status disk_open_store(const disk *self, cfs_store **out)
 {
     cfs_options options = {.create = true, .memory_bytes = CFS_MIN_MEMORY, .env = &env};

@@ -26,7 +26,6 @@ void disk_free(disk *self); /* Its store must be closed. */
 size_t disk_point(const disk *self);
 /* Whether the trace's entry before `point` is a sync, so that more is durable than before. */
 bool disk_just_synced(const disk *self, size_t point);
-const char *disk_path(const disk *self);
 /* Opens the store on it, or makes one. */
 cfs_status disk_open_store(const disk *self, cfs_store **out);
 

@@ -1,4 +1,4 @@
-/* Comparing borrowed bytes, and fixed-width integers in memory. */
+/* Comparing borrowed bytes, and fixed-width integers in memory. Threads: no shared state. */
 #ifndef CFS_BASE_BYTES_H
 #define CFS_BASE_BYTES_H
 

@@ -1,4 +1,4 @@
-/* Variable-length integers and counted bytes, as our files hold them. */
+/* Variable-length integers and counted bytes, as our files hold them. Threads: no shared state. */
 #ifndef CFS_BASE_CODING_H
 #define CFS_BASE_CODING_H
 

@@ -1,4 +1,5 @@
-/* Filling in a cfs_error. A message says what failed, why, and what to do. */
+/* Filling in a cfs_error. A message says what failed, why, and what to do.
+ * Threads: no shared state. */
 #ifndef CFS_BASE_ERROR_H
 #define CFS_BASE_ERROR_H
 

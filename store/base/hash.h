@@ -1,4 +1,5 @@
-/* The one hash, for checksums, Bloom filters and tables: XXH3, 64 bits. */
+/* The one hash, for checksums, Bloom filters and tables: XXH3, 64 bits.
+ * Threads: no shared state. */
 #ifndef CFS_BASE_HASH_H
 #define CFS_BASE_HASH_H
 

@@ -14,13 +14,14 @@ typedef struct {
     _Atomic(helper_job *) job; /* Until it is done. */
     void *argument;
     bool ends;
-    cfs_error failure; /* The first; after it no job is run. */
+    cfs_error failure; /* Once set, every helper_wait gives it. */
 } helper;
 
 /* Waits for the job in hand, and gives any failure so far. Accepts NULL. */
 cfs_status helper_wait(helper *self, cfs_error *err);
 /* Call it only after helper_wait. With NULL, or if no thread can be had, it runs the job itself. */
 cfs_status helper_start(helper *self, helper_job *job, void *argument, cfs_error *err);
+/* Lets the job in hand finish, and ends the thread. */
 void helper_close(helper *self);
 
 #endif

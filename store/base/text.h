@@ -48,7 +48,7 @@ shown_text text_show(cfs_bytes bytes);
 #define SHOWN(bytes) (text_show(bytes).text)
 
 /* A quick start for a loop over long text: some of the leading bytes that are printable ASCII, and
- * neither of those two. */
+ * neither `one` nor `other`. */
 static inline size_t text_skip_printable(cfs_bytes bytes, int8_t one, int8_t other)
 {
     typedef int8_t lanes __attribute__((vector_size(16)));

@@ -1,4 +1,4 @@
-/* cfs_admin over the embedded store. */
+/* cfs_admin over the embedded store. Threads: any; one at a time for each edit. */
 #ifndef CFS_LSM_ADMIN_H
 #define CFS_LSM_ADMIN_H
 

@@ -36,8 +36,7 @@ typedef struct {
 typedef struct {
     cache_item item; /* Its attachment is the records' addresses. */
     key_list keys;
-    bool
-        is_plain; /* It has only puts with no TTL of their own, and one for each column of a row. */
+    bool is_plain; /* Only puts with no TTL of their own, and one for each column of a row. */
     packed ages, extras, ttls, least_lengths, further_lengths, column_addresses, page_offsets;
     uint32_t page_shift, page_count;
 } data_block;

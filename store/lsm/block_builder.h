@@ -1,5 +1,5 @@
-/* Gathers the records of a data block, and lays them out as block.h says. Threads: one at a time.
- */
+/* Gathers the records of a data block, and lays them out as block.h says.
+ * Threads: one at a time. */
 #ifndef CFS_LSM_BLOCK_BUILDER_H
 #define CFS_LSM_BLOCK_BUILDER_H
 

@@ -1,5 +1,5 @@
 /* A Bloom filter whose probes for one hash all fall in one 64-byte line.
- * At 10 bits a key, about 1% of absent keys pass. */
+ * At 10 bits a key, about 1% of absent keys pass. Threads: no shared state. */
 #ifndef CFS_LSM_BLOOM_H
 #define CFS_LSM_BLOOM_H
 

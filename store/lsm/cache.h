@@ -26,8 +26,8 @@ typedef struct {
     uint64_t used_bytes, reserved_bytes, hits, misses;
 } cache_stats;
 
-cache *cache_new(size_t budget_bytes);
-void cache_free(cache *blocks); /* Accepts NULL. */
+cache *cache_new(size_t budget_bytes); /* NULL when out of memory. */
+void cache_free(cache *blocks);        /* Accepts NULL. */
 
 /* Returns a reference, or NULL. */
 cache_item *cache_find(cache *blocks, uint64_t file, uint64_t offset);

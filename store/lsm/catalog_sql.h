@@ -1,5 +1,5 @@
 /* Running SQL on the catalog. The first failure is kept, and makes every later
- * statement do nothing, so callers test once. Private to catalog*.c. */
+ * statement do nothing, so callers test once. Private to catalog*.c. Threads: one at a time. */
 #ifndef CFS_LSM_CATALOG_SQL_H
 #define CFS_LSM_CATALOG_SQL_H
 

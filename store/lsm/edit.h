@@ -5,8 +5,7 @@
 
 #include "store/lsm/state.h"
 
-/* Committing swaps `view`, which is NULL for a drop, with the table's, which is NULL if it is new.
- */
+/* Committing swaps `view` (NULL for a drop) with the table's (NULL if it is new). */
 typedef struct {
     table_state *table;
     view *view;

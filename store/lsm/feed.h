@@ -21,8 +21,7 @@ feed_span feed_open_span(const lsm *store, const view *table, feed_mark latest, 
  * all. */
 cfs_status feed_follow_flush(edit *change, const table_state *table, view *changed,
                              bool log_is_synced, cfs_error *err);
-/* For a filled-in edit, with write_lock held and the log synced: notes what it does to each table.
- */
+/* With write_lock held and the log synced: notes what a filled-in edit does to each table. */
 cfs_status feed_follow_edit(edit *change, cfs_error *err);
 /* For the views of another store, made from this one's. Its log starts anew. */
 void feed_leave_store(view *table, int64_t now);

@@ -4,8 +4,7 @@
 
 #include "store/lsm/state.h"
 
-/* Removes the retired segments and loads that no span needs. What it cannot is left for next time.
- */
+/* Removes the retired segments and loads that no span needs. A failure waits for next time. */
 void feed_sweep(lsm *store);
 /* Reads the log that the spans need, and reports damage. */
 cfs_status feed_verify(lsm *store, cfs_inspection *inspection, cfs_error *err);

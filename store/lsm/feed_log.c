@@ -46,8 +46,7 @@ static cfs_status undecodable(const feed_log *self, cfs_status status, cfs_error
                                                 "the record before cannot be decoded", err);
 }
 
-/* Takes the table's entries from the start of the segment up to the current one, which is left out.
- */
+/* Takes the table's entries in the segment that come before the current one. */
 static cfs_status gather_versions(feed_log *self, const feed_span *span, wal_segment *again,
                                   cfs_error *err)
 {

@@ -273,6 +273,7 @@ static void narrow_plan(lookup *self)
 {
     query_plan *plan = self->plan;
     plan->ranges.len = 0;
+    /* With `rows_only` and `keys_only`, the tests' cell spares reading the row. */
     if (self->is_exact && BUFFER_COUNT(&plan->tests, column_test) == self->query->predicate_count &&
         !(self->query->rows_only && self->query->keys_only))
         plan_drop_tests(plan);

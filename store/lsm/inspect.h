@@ -1,4 +1,4 @@
-/* cfs_list, cfs_describe and cfs_stats over the embedded store. */
+/* cfs_list, cfs_describe, cfs_stats and cfs_regions over the embedded store. Threads: any. */
 #ifndef CFS_LSM_INSPECT_H
 #define CFS_LSM_INSPECT_H
 
@@ -9,7 +9,6 @@ cfs_status inspect_namespace(backend *base, const char *space, cfs_buffer *prope
                              cfs_error *err);
 cfs_status inspect_describe(backend *base, const char *table, cfs_schema **out, cfs_error *err);
 cfs_status inspect_stats(backend *base, const char *table, cfs_buffer *lines, cfs_error *err);
-
 cfs_status inspect_regions(backend *base, const char *table, cfs_region_visitor *visit,
                            void *context, cfs_error *err);
 

@@ -1,5 +1,5 @@
 /* cfs_load over the embedded store: load.c sorts what is added, and ingest.c
- * turns the sorted cells into files and commits them. */
+ * turns the sorted cells into files and commits them. Threads: one at a time for each load. */
 #ifndef CFS_LSM_LOAD_H
 #define CFS_LSM_LOAD_H
 

@@ -1,4 +1,4 @@
-/* The embedded back end: a log-structured merge tree in one directory. */
+/* The embedded back end: a log-structured merge tree in one directory. Threads: any. */
 #ifndef CFS_LSM_LSM_H
 #define CFS_LSM_LSM_H
 

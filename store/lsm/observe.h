@@ -5,8 +5,7 @@
 #include "store/lsm/commit.h"
 #include "store/model/host.h"
 
-/* A host whose reads see the commit so far. The writes that it gathers are the caller's to apply.
- */
+/* A host whose reads see the commit so far. The caller applies the writes that it gathers. */
 void observe_init(host *observers, commit *write);
 
 typedef cfs_status op_applier(commit *write, cfs_op *op, cfs_error *err);

@@ -3,7 +3,7 @@
  *     varint base | varint step | varint width | count x width bits
  *
  * Item i is base + i * step + its bits (the lowest first), modulo 2^64. Items
- * that are equal, or evenly spaced, take no room at all. */
+ * that are equal, or evenly spaced, take no room at all. Threads: no shared state. */
 #ifndef CFS_LSM_PACKED_H
 #define CFS_LSM_PACKED_H
 

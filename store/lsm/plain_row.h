@@ -1,5 +1,6 @@
 /* Reads a row that one plain block has alone. That needs no merging and no judging, and is what
- * most rows of a table that was loaded or compacted are. Private to the readers of rows.c. */
+ * most rows of a table that was loaded or compacted are. Private to rows.c and burst.c.
+ * Threads: one at a time. */
 #ifndef CFS_LSM_PLAIN_ROW_H
 #define CFS_LSM_PLAIN_ROW_H
 

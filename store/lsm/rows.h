@@ -18,8 +18,7 @@ typedef struct {
     cfs_range stretch; /* What is left of one range within one region. */
     cfs_range rest;    /* What is left of that range beyond it. */
     bool in_stretch, has_rest, on_first_row, is_exhausted;
-    family_reader
-        *lone; /* In a stretch that is read forwards: the only one with records left, if so. */
+    family_reader *lone; /* Reading forwards: the only one with records left, or NULL. */
     cfs_buffer row, scratch, target;
     void *allocated;
     _Alignas(16) uint8_t inline_memory[ROWS_INLINE_BYTES]; /* Spares most gets a malloc. */

@@ -43,8 +43,7 @@ typedef struct {
     int64_t versions_left;
     uint32_t steps, checked_at_step;
     uint64_t plain_rows;
-    burst *ahead; /* Of the tests' source if there are tests. Made once the scan is known to be
-                     long. */
+    burst *ahead; /* Of the tests' source, if any. NULL until the scan is long. */
     bool in_row, row_is_fresh, owes_filter_leave;
     rows source;
 } scan;

@@ -20,8 +20,7 @@ slice *slice_new(sst *sorted, cfs_range rows, uint64_t bytes);
 slice *slice_retain(slice *part);
 void slice_release(slice *part); /* Accepts NULL. */
 
-/* Sets `row` to one near the middle of the slice's bytes, after its first; empty if it has but one.
- */
+/* Sets `row` to one near the middle of its bytes, after its first; empty if it has but one. */
 cfs_status slice_middle(const slice *part, cfs_buffer *row, cfs_error *err);
 /* Makes a slice of the rows that also lie in `rows`; NULL if there are none. */
 cfs_status slice_narrow(slice *part, cfs_range rows, slice **out, cfs_error *err);

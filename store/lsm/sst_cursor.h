@@ -1,4 +1,4 @@
-/* A cursor over a slice, which the caller keeps alive. */
+/* A cursor over a slice, which the caller keeps alive. Threads: one at a time. */
 #ifndef CFS_LSM_SST_CURSOR_H
 #define CFS_LSM_SST_CURSOR_H
 

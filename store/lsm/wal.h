@@ -52,8 +52,7 @@ typedef struct {
     /* Hears of each intact record. */
     cfs_status (*visit)(void *context, uint64_t position, cfs_bytes payload, cfs_error *err);
     void *context;
-    uint64_t
-        *gaps; /* Where given, damage is counted there, and the records after it are visited too. */
+    uint64_t *gaps; /* If given, it counts damage, and the records after that are visited too. */
 
     uint64_t intact_end; /* These are results. */
     uint64_t next;  /* Where to open the log: at the start, if that segment is empty and sound. */

@@ -1,5 +1,5 @@
-/* What a kind of store must provide. The calls of cellfs.h check their
- * arguments, tell the watcher, and come here; their contracts hold here too. */
+/* What a kind of store must provide. The calls of cellfs.h check their arguments, tell the
+ * watcher, and come here; their contracts and thread rules hold here too. */
 #ifndef CFS_MODEL_BACKEND_H
 #define CFS_MODEL_BACKEND_H
 

@@ -9,8 +9,7 @@
 typedef enum {
     COMPARE_BINARY,
     COMPARE_PREFIX,    /* Only as many bytes as the operand has. */
-    COMPARE_SUBSTRING, /* From here to COMPARE_NULL, a subject is equal on a match, and else less.
-                        */
+    COMPARE_SUBSTRING, /* From here to COMPARE_NULL, a match is equal, and all else less. */
     COMPARE_REGEX,     /* `option` has its flags. */
     COMPARE_BITS,      /* Of equal length, and `option` (a bit_operator) leaves some bit set. */
     COMPARE_NULL,      /* Matches nothing. */

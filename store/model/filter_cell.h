@@ -1,4 +1,4 @@
-/* What filter_run.c and filter_cell.c share. */
+/* What filter_run.c and filter_cell.c share. Threads: one at a time. */
 #ifndef CFS_MODEL_FILTER_CELL_H
 #define CFS_MODEL_FILTER_CELL_H
 

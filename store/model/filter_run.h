@@ -18,8 +18,7 @@ typedef enum { STEP_CELL, STEP_COLUMN, STEP_FAMILY, STEP_SEEK } filter_step;
 typedef struct {
     bool passes;
     filter_step step;
-    /* For STEP_SEEK: a later qualifier, or else past the family, or else (neither) the next cell.
-     */
+    /* For STEP_SEEK: past the family, or to a later qualifier; with neither, to the next cell. */
     bool seeks_past_family;
     cfs_bytes qualifier;
 } filter_verdict;

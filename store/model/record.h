@@ -4,7 +4,8 @@
  *     row, then family markers before columns, qualifier,
  *     timestamp (falling), sequence number (falling)
  *
- * so a marker precedes everything that it hides, and one pass can judge a row. */
+ * so a marker precedes everything that it hides, and one pass can judge a row.
+ * Threads: no shared state. */
 #ifndef CFS_MODEL_RECORD_H
 #define CFS_MODEL_RECORD_H
 
@@ -42,8 +43,7 @@ typedef struct {
 typedef struct {
     record_key key;
     uint64_t sequence;
-    int64_t
-        extra; /* A put: its mtime, in ns. A marker: when it happened, in ms; 0 keeps nothing. */
+    int64_t extra; /* A put's mtime, in ns; when a marker happened, in ms, or 0 to keep nothing. */
     cfs_bytes value;
     unsigned flags;
     int64_t ttl_ms; /* A put's own; 0 if it has none. */

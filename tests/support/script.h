@@ -17,8 +17,7 @@ typedef struct {
     model taken;   /* What the snapshot holds. */
     cfs_buffer history;
     feed_history feed;  /* One seed in four keeps none. */
-    bool keeps_indexes; /* To the end, and a full-text one too. That is slow, so only even seeds do.
-                         */
+    bool keeps_indexes; /* To the end, and a full-text one too: slow, so only for even seeds. */
 } script;
 
 typedef enum {

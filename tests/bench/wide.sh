@@ -45,14 +45,15 @@ client() {
     printf '%s %s cellfs=%.3f\n' "$shape" "$1" "$seconds"
 }
 
+# Like sqlite3's, each write is on disk before its clock stops.
 time_writes() {
     local theirs
     theirs=$(median_seconds "rm -f $work/cells.db" import_sql)
     print_ratio "$shape import" "$(median_seconds empty_table "$cellfs import $work/store t $work/cells --format cells 2>&1")" sqlite3 "$theirs"
     cmp -s "$table/.maxversions/1000/.cells" <(sql 'SELECT * FROM t') || wrong_answer "$shape import"
-    print_ratio "$shape put" "$(median_seconds empty_table "cat $work/cells >$table/.put")" sqlite3 "$theirs"
+    print_ratio "$shape put" "$(median_seconds empty_table "cat $work/cells >$table/.put && sync $table")" sqlite3 "$theirs"
     if [[ $shape == deletes ]]; then
-        print_ratio "$shape delete" "$(RUNS=1 median_seconds '' "$cellfs sql $work/store \"DELETE FROM t WHERE row NOT LIKE '%0'\"")" \
+        print_ratio "$shape delete" "$(RUNS=1 median_seconds '' "$cellfs sql $work/store \"DELETE FROM t WHERE row NOT LIKE '%0'\" && sync $table")" \
             sqlite3 "$(RUNS=1 median_seconds '' "sql \"DELETE FROM t WHERE row NOT LIKE '%0'\"")"
     fi
     echo flush >"$table/.ctl"

@@ -138,7 +138,7 @@ static cfs_status join_delete(feed_log *self, const feed_span *span, cfs_cell *p
         !bytes_equal(marker->key.qualifier, put->qualifier) ||
         (marker->extra != 0) != (marker->key.timestamp == put->timestamp))
         return CFS_OK;
-    cfs_cell delete;
+    cfs_cell delete = {0};
     TRY(take_entry(self, span, &delete, err));
     if (delete.deleted_at) {
         put->deleted_at = delete.deleted_at;

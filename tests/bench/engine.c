@@ -196,7 +196,8 @@ static void read_while_writing(result *out)
     pthread_join(thread, NULL);
     random_state = state;
     qsort(latencies, count, sizeof *latencies, order_u64);
-    *out = (result){.seconds = (double)latencies[count * 99 / 100] / 1e9, .operations = 1};
+    uint64_t p99_ns = latencies[count * 99 / 100];
+    *out = (result){.seconds = (double)p99_ns / 1e9, .operations = 1};
 }
 
 /* It leaves about an eighth. */

@@ -90,6 +90,7 @@ static void find_content(const crash *self, int file, cfs_buffer *content)
 static void find_names(const crash *self, disk_file *files, size_t count)
 {
     size_t synced = last_sync(self, DISK_DIRECTORY), percent = percent_kept(self);
+    ASSUME(files);
     for (size_t i = 0; i < count; i++) {
         files[i].exists = false;
         memcpy(files[i].name, files[i].first_name, DISK_MAX_NAME);

@@ -4,8 +4,8 @@
 # make lint    checks the formatting, and runs the analysers
 # make format  rewrites the C sources as lint wants them
 # make install, uninstall, deb   see docs/install.md
-# make fuzz, soak   see docs/architecture.md
-# make bench-engine, bench-mount, bench-bulk, bench-scale, bench-shell, bench-server   see docs/performance.md
+# make fuzz, soak, coverage      see docs/architecture.md
+# make bench                     see docs/performance.md
 
 BUILD ?= build
 GENERATED = build/generated

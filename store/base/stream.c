@@ -1,7 +1,6 @@
 #include "store/base/stream.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <sched.h>
 #include <sys/socket.h>
 
@@ -40,18 +39,6 @@ bool stream_take(stream *self, size_t len, cfs_bytes *out)
     }
     *out = bytes_first(bytes_from(buffer_bytes(received), self->taken), len);
     self->taken += len;
-    return true;
-}
-
-bool stream_await(stream *self)
-{
-    cfs_bytes first;
-    for (errno = 0; !stream_take(self, 1, &first); errno = 0) {
-        if (errno != EAGAIN)
-            return false;
-        poll(&(struct pollfd){self->socket, POLLIN, 0}, 1, -1);
-    }
-    self->taken--;
     return true;
 }
 

@@ -16,8 +16,6 @@ typedef struct {
 /* The next `len` bytes, until the next call. False at the end, on a timeout, or when out
  * of memory. Memory grows with what arrives, not with `len`. */
 bool stream_take(stream *self, size_t len, cfs_bytes *out);
-/* Waits, through any timeouts, until there is something to take. False at the end. */
-bool stream_await(stream *self);
 void stream_free(stream *self); /* Leaves the socket open. */
 
 static inline bool stream_has_unread(const stream *self)

@@ -34,8 +34,9 @@ typedef struct {
 /* Returns once the calls under way are answered. Clients share 2 s to take their replies. */
 void listener_run(const listener_options *options);
 
-/* As stream_await and stream_take, but nothing more is received once `stop_fd`, which may
- * be -1, is readable. */
+/* The first waits, through any timeouts, until there is something to take; the second is
+ * stream_take. Both are false at the end, and receive nothing more once `stop_fd`, which may be -1,
+ * is readable. */
 bool listener_await(stream *requests, int stop_fd);
 bool listener_take(stream *requests, int stop_fd, size_t len, cfs_bytes *out);
 

@@ -15,12 +15,14 @@ python3 -I "$(dirname "$0")/flights.py" "$rows" >"$work/flights.csv"
 
 # compare NAME OURS THEIRS [PREPARE_OURS PREPARE_THEIRS]
 compare() {
-    local ours theirs answer
+    local ours theirs answer SQLITE
     ours=$(median_seconds "${4:-}" "$2")
     answer=$(tr -d '\r' <"$work/output" | cksum)
-    theirs=$(median_seconds "${5:-}" "$3")
-    [[ $answer == $(tr -d '\r' <"$work/output" | cksum) ]] || wrong_answer "$1"
-    print_ratio "$1" "$ours" sqlite3 "$theirs"
+    for SQLITE in defaults 256M; do
+        theirs=$(median_seconds "${5:-}" "$3")
+        [[ $answer == $(tr -d '\r' <"$work/output" | cksum) ]] || wrong_answer "$1"
+        print_ratio "$1" "$ours" "sqlite3-$SQLITE" "$theirs"
+    done
 }
 
 sql() {

@@ -16,10 +16,14 @@ trap remove_work EXIT
 remove_work
 mkdir -p "$work"
 
-# sqlite3 with as much memory as cellfs has. Its own default of 2 MB slows an import by half.
+# sqlite3 with as much memory as cellfs has; with SQLITE=defaults, with its own 2 MB.
 sqlite() {
-    sqlite3 -cmd '.output /dev/null' -cmd 'PRAGMA cache_size = -262144; PRAGMA mmap_size = 268435456' \
-        -cmd '.output stdout' "$@"
+    if [[ ${SQLITE:-} == defaults ]]; then
+        sqlite3 "$@"
+    else
+        sqlite3 -cmd '.output /dev/null' -cmd 'PRAGMA cache_size = -262144; PRAGMA mmap_size = 268435456' \
+            -cmd '.output stdout' "$@"
+    fi
 }
 
 # median_seconds PREPARE COMMAND: of RUNS runs, or five; nothing if one fails.

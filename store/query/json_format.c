@@ -77,8 +77,10 @@ void json_format_column(cfs_buffer *out, const cfs_cell *cell, cfs_buffer *scrat
         path_name_escape(scratch, bytes_at(scratch->ptr, len), PATH_COLUMN);
         start = len;
     }
-    out->failed |= scratch->failed;
-    json_format_text(out, bytes_from(buffer_bytes(scratch), start));
+    if (scratch->failed)
+        out->failed = true;
+    else
+        json_format_text(out, bytes_from(buffer_bytes(scratch), start));
 }
 
 void json_format_cell(cfs_buffer *out, const cfs_cell *cell, cfs_buffer *scratch)

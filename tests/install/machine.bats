@@ -194,6 +194,14 @@ service() {
     assert_mounts
 }
 
+@test "fstab: root's umount runs the helper, also with no options, and leaves no note behind" {
+    unpack_package
+    as root 'mkdir /home/{store,db}; mount -t fuse.cellfs /home/store /home/db'
+    run -0 as root 'LIBMOUNT_DEBUG=cxt umount /home/db'
+    assert_output --regexp 'umount\.fuse\.cellfs +\.\.\. found'
+    as root 'test ! -e /home/store/socket; ! grep /home/db /run/mount/utab'
+}
+
 @test "fstab: umount clears a mount whose daemon died" {
     unpack_package
     as root 'mkdir /home/{store,db}; mount -t fuse.cellfs /home/store /home/db'

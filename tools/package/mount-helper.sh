@@ -28,16 +28,17 @@ while getopts :sfnvo:t:N: flag; do
 done
 ((OPTIND > $#)) || refuse 1 "$usage"
 
-options='' nofail=false
+options='' noted=x-cellfs nofail=false
 # A value in quotes may hold commas.
 while [[ $given =~ ^(([^,\"]|\"[^\"]*\")*),(.*) ]]; do
     option=${BASH_REMATCH[1]} given=${BASH_REMATCH[3]}
     case $option in
     ro | rw | allow_other | memory=*) options+=${options:+,}$option ;;
     nofail) nofail=true ;;
+    _netdev) noted+=,$option ;;
     remount) refuse 1 'cannot remount; unmount, and mount again' ;;
     # These are for mount and systemd.
-    '' | defaults | auto | noauto | user | user=* | users | nouser | owner | group | _netdev) ;;
+    '' | defaults | auto | noauto | user | user=* | users | nouser | owner | group) ;;
     [xX]-* | comment=*) ;;
     # Whatever these say, a mount has no programs, devices or access times, and checks its modes.
     exec | noexec | suid | nosuid | dev | nodev | async | default_permissions) ;;
@@ -89,3 +90,6 @@ if has_mount autofs; then
 else
     "${command[@]}" -- "$store" "$directory"
 fi || exit $(($? == 2 ? 1 : 32))
+
+# Root's umount looks for our helper only if the mount has an entry in libmount's own table.
+((EUID != 0)) || mount --internal-only --fake --types fuse.cellfs --options "$noted" -- "$store" "$directory" || true

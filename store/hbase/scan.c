@@ -7,7 +7,7 @@
 #include "store/hbase/overlay.h"
 #include "store/hbase/pushdown.h"
 #include "store/hbase/scanner.h"
-#include "store/model/row_filter.h"
+#include "store/model/held_row.h"
 #include "store/model/value.h"
 
 typedef struct {
@@ -23,62 +23,17 @@ typedef struct {
     region_map *map;   /* For the boundaries. */
     arena memory;
 
-    cfs_buffer row; /* Of cfs_cell. */
-    size_t at;
+    cfs_buffer row;           /* Of cfs_cell. */
     const cfs_family *family; /* Of its last cell. */
-    row_filter filter;
+    held_row shown;
     match_scratch scratch;
     cfs_error doubt;
-    uint64_t rows_met, rows_shown;
-    bool in_row, row_is_fresh;
+    uint64_t rows_met;
 } scan;
 
 static int order_cell(const cfs_cell *cell, const cfs_column *column)
 {
     return compare_columns(cell->family, cell->qualifier, column->family, column->qualifier);
-}
-
-static size_t row_width(const scan *self)
-{
-    return BUFFER_COUNT(&self->row, cfs_cell);
-}
-
-static cfs_cell *cell_at(const scan *self, size_t index)
-{
-    return &BUFFER_ITEMS(&self->row, cfs_cell)[index];
-}
-
-static cfs_status next_in_row(void *source, cfs_cell *cell, cfs_error *err)
-{
-    scan *self = source;
-    if (self->at == row_width(self))
-        return CFS_END;
-    *cell = *cell_at(self, self->at++);
-    return CFS_OK;
-}
-
-static cfs_status load(void *source, cfs_cell *cell, cfs_error *err)
-{
-    return CFS_OK;
-}
-
-static void skip(void *source, const filter_verdict *move)
-{
-    scan *self = source;
-    const cfs_cell *last = cell_at(self, self->at - 1), *next;
-    for (; self->at < row_width(self) &&
-           (next = cell_at(self, self->at))->family.ptr == last->family.ptr;
-         self->at++)
-        if (!(move->step == STEP_FAMILY || move->seeks_past_family ||
-              (move->step == STEP_COLUMN ? !next->starts_column
-                                         : bytes_compare(next->qualifier, move->qualifier) < 0)))
-            break;
-}
-
-static cfs_status rewind_row(void *source, cfs_error *err)
-{
-    ((scan *)source)->at = 0;
-    return CFS_OK;
 }
 
 static cfs_status test_row(scan *self, bool *passes, cfs_error *err)
@@ -104,7 +59,9 @@ static cfs_status test_row(scan *self, bool *passes, cfs_error *err)
 static void add_cell(scan *self, cfs_cell cell)
 {
     const cfs_query *query = &self->query;
-    const cfs_cell *last = self->row.len ? cell_at(self, row_width(self) - 1) : NULL;
+    const cfs_cell *last =
+        self->row.len ? &BUFFER_ITEMS(&self->row, cfs_cell)[BUFFER_COUNT(&self->row, cfs_cell) - 1]
+                      : NULL;
     bool is_hidden = overlay_owns(cell.family);
     if ((query->predicate_count || is_hidden) && query->column_count &&
         !plan_selects(query, &(cfs_column){cell.family, cell.qualifier, false}))
@@ -153,7 +110,7 @@ static cfs_status gather_row(scan *self, cfs_error *err)
     self->holds_row = !(self->source_ended = status == CFS_END);
     const cfs_cell *hidden = next_hidden(self),
                    *cells = BUFFER_ITEMS(&self->source.cells, cfs_cell);
-    self->row.len = self->at = 0;
+    self->row.len = 0;
     if (hidden && (!self->holds_row || bytes_compare(hidden->row, cells->row) < 0)) {
         add_hidden(self, hidden->row);
         return buffer_status(&self->row, err);
@@ -172,7 +129,7 @@ static cfs_status gather_row(scan *self, cfs_error *err)
 
 static cfs_status enter_row(scan *self, cfs_error *err)
 {
-    if (self->filter.ended || (self->query.row_limit && self->rows_shown == self->query.row_limit))
+    if (!held_row_wants_more(&self->shown))
         return CFS_END;
     /* A row that is judged here can take long. */
     bool judges = self->pushed.filters_here || self->query.predicate_count;
@@ -180,37 +137,21 @@ static cfs_status enter_row(scan *self, cfs_error *err)
         TRY(delay_check(err));
     TRY(gather_row(self, err));
     self->rows_met++;
-    self->in_row = self->row_is_fresh = self->row.len > 0;
-    return self->in_row && self->pushed.filters_here
-               ? row_filter_enter(&self->filter, cell_at(self, 0)->row, &self->in_row, err)
-               : CFS_OK;
+    return held_row_enter(&self->shown, BUFFER_ITEMS(&self->row, cfs_cell),
+                          BUFFER_COUNT(&self->row, cfs_cell), err);
 }
 
 static cfs_status next(cfs_scan *base, cfs_cell *cell, cfs_error *err)
 {
     scan *self = (scan *)base;
-    for (;;) {
-        while (!self->in_row)
-            TRY(enter_row(self, err));
-        cfs_status status = CFS_END;
-        if (self->row_is_fresh || !self->query.rows_only)
-            status = self->pushed.filters_here
-                         ? row_filter_next(&self->filter, cell, &(bool){false}, err)
-                         : next_in_row(self, cell, err);
-        if (status == CFS_OK && self->doubt.status != CFS_OK) {
-            *err = self->doubt;
-            return error_nonzero(err->status);
-        }
-        if (status != CFS_END) {
-            cell->starts_row = self->row_is_fresh;
-            self->rows_shown += self->row_is_fresh;
-            self->row_is_fresh = false;
-            return status;
-        }
-        self->in_row = false;
-        if (self->pushed.filters_here)
-            TRY(row_filter_leave(&self->filter, err));
+    cfs_status status;
+    while ((status = held_row_next(&self->shown, cell, err)) == CFS_END)
+        TRY(enter_row(self, err));
+    if (status == CFS_OK && self->doubt.status != CFS_OK) {
+        *err = self->doubt;
+        return error_nonzero(err->status);
     }
+    return status;
 }
 
 static cfs_status find_boundaries(const cfs_scan *base, cfs_buffer *keys, cfs_error *err)
@@ -227,7 +168,7 @@ static void close_scan(cfs_scan *base)
 {
     scan *self = (scan *)base;
     scanner_free(&self->source);
-    row_filter_close(&self->filter);
+    held_row_close(&self->shown);
     match_scratch_free(&self->scratch);
     plan_free(&self->plan);
     region_map_release(self->map);
@@ -277,7 +218,6 @@ static void read_overlay(scan *self, const cfs_range *ranges, size_t count)
 
 static cfs_status start(scan *self, cfs_error *err)
 {
-    static const row_source_calls calls = {next_in_row, load, skip, rewind_row};
     const cfs_query *query = &self->query;
     TRY(catalog_describe(&self->owner->base, query->table, &self->schema, err));
     TRY(check_query(query, self->schema, err));
@@ -297,8 +237,7 @@ static cfs_status start(scan *self, cfs_error *err)
         return fail_no_memory(err);
     TRY(scanner_start(&self->source, self->owner, &self->pushed.asked, ranges, count,
                       self->pushed.filter, err));
-    return self->pushed.filters_here ? row_filter_open(&self->filter, query, &calls, self, err)
-                                     : CFS_OK;
+    return held_row_open(&self->shown, query, self->pushed.filters_here, err);
 }
 
 cfs_status cluster_scan(backend *base, const cfs_query *query, cfs_scan **out, cfs_error *err)

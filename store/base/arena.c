@@ -14,9 +14,8 @@ struct arena_chunk {
     size_t mapped_bytes; /* 0 if it came from malloc. */
 };
 
-/* A large arena's chunks are mapped, so that they go back to the system when freed, and on huge
- * pages, which spares most faults and TLB misses. A smaller one, such as a request's, is better off
- * reusing malloc's. */
+/* A large arena's chunks are mapped, so that they go back to the system when freed. A smaller one,
+ * such as a request's, is better off reusing malloc's. */
 static void *add_chunk(arena *pool, size_t bytes)
 {
     struct arena_chunk *chunk;
@@ -25,7 +24,7 @@ static void *add_chunk(arena *pool, size_t bytes)
         chunk = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (chunk == MAP_FAILED)
             chunk = NULL;
-        else
+        else if (pool->is_searched)
             madvise(chunk, bytes, MADV_HUGEPAGE);
     } else {
         chunk = malloc(bytes);

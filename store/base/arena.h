@@ -9,7 +9,8 @@ typedef struct {
     uint8_t *next;
     size_t left;
     size_t used_bytes;
-    bool failed; /* Stays set once an allocation has failed. */
+    bool failed;      /* Stays set once an allocation has failed. */
+    bool is_searched; /* Set it if reads are random: only then do huge pages repay their faults. */
 } arena;
 
 /* Aligned to 8 bytes and not zeroed; NULL when out of memory. */

@@ -24,6 +24,7 @@ memtable *memtable_new(cache *budget, size_t expected_bytes, uint64_t first_sequ
         return NULL;
     table->refs = 1;
     table->lock = BRIEF_MUTEX;
+    table->memory.is_searched = true;
     table->budget = budget;
     table->first_sequence = first_sequence;
     table->filter_words = filter_words;

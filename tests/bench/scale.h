@@ -35,7 +35,7 @@ uint64_t store_figure(const char *name);
 /* All that this process has written to logs. */
 uint64_t logged_bytes(void);
 /* The blocks that the directory's files take. */
-uint64_t disk_bytes(const char *path);
+uint64_t sorted_file_bytes(const char *path);
 
 /* ---- Keys and values ---- */
 

@@ -80,12 +80,12 @@ static void report_write_amplification(uint64_t rows)
 /* Sizes are of the closed store, which sets no space aside. */
 void report_space_amplification(const char *path)
 {
-    double before = (double)disk_bytes(path);
+    double before = (double)sorted_file_bytes(path);
     open_store(path);
     admin(CFS_MAJOR_COMPACT, "t");
     close_store();
-    report("size on disk", before / (1 << 20), "MiB");
-    report("space amplification", before / (double)disk_bytes(path), "x");
+    report("size of the sorted files", before / (1 << 20), "MiB");
+    report("space amplification", before / (double)sorted_file_bytes(path), "x");
 }
 
 /* Closes the store. */

@@ -128,7 +128,7 @@ uint64_t store_figure(const char *name)
     return figure;
 }
 
-uint64_t disk_bytes(const char *path)
+uint64_t sorted_file_bytes(const char *path)
 {
     DIR *files = opendir(path);
     if (!files)
@@ -136,7 +136,8 @@ uint64_t disk_bytes(const char *path)
     uint64_t total = 0;
     struct stat about;
     for (struct dirent *entry; (entry = readdir(files));)
-        if (fstatat(dirfd(files), entry->d_name, &about, 0) == 0 && S_ISREG(about.st_mode))
+        if (strstr(entry->d_name, ".cells") &&
+            fstatat(dirfd(files), entry->d_name, &about, 0) == 0 && S_ISREG(about.st_mode))
             total += (uint64_t)about.st_blocks * 512;
     closedir(files);
     return total;

@@ -185,4 +185,12 @@ static inline bool bytes_cut(cfs_bytes *rest, uint8_t separator, cfs_bytes *head
     return found != NULL;
 }
 
+/* The first eight bytes, padded with zeros, as a number that sorts as they do. */
+static inline uint64_t bytes_head(cfs_bytes bytes)
+{
+    uint8_t padded[8] = {0};
+    bytes_copy(padded, bytes_first(bytes, sizeof padded));
+    return load_big_u64(padded);
+}
+
 #endif

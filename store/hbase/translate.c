@@ -94,20 +94,7 @@ static cfs_status test(const translator *self, const cfs_condition *condition, c
     if (condition->kind == CFS_IF_UNCHANGED || condition->query)
         return refuse_on_cluster("a row cannot be renamed", "copy it, and then remove it", err);
     const cfs_cell *old = find_in(&self->read, condition->family, condition->qualifier);
-    bool exists = old && old->row.len;
-    bool holds = condition->kind == CFS_IF_VALUE
-                     ? exists && value_relates(bytes_compare(old->value, condition->value),
-                                               condition->relation)
-                 : condition->kind == CFS_IF_PRESENT
-                     ? exists
-                     : !exists || (condition->kind == CFS_IF_EMPTY && old->value.len == 0);
-    if (holds)
-        return CFS_OK;
-    if (!exists)
-        return fail(err, CFS_UNMET, "nothing was changed, as the condition failed: %s:%s is absent",
-                    SHOWN(condition->family), SHOWN(condition->qualifier));
-    return fail(err, CFS_UNMET, "nothing was changed, as the condition failed: %s:%s is '%s'",
-                SHOWN(condition->family), SHOWN(condition->qualifier), SHOWN(old->value));
+    return value_judge_condition(condition, old && old->row.len ? old : NULL, err);
 }
 
 /* As the ops before this one have left it; or NULL. */

@@ -27,33 +27,6 @@ static bool row_is_unchanged(const commit *write, uint64_t ticket)
     return unchanged;
 }
 
-static bool holds(const cfs_condition *condition, const cfs_cell *found)
-{
-    switch (condition->kind) {
-    case CFS_IF_ABSENT:
-        return !found;
-    case CFS_IF_EMPTY:
-        return !found || found->value.len == 0;
-    case CFS_IF_VALUE:
-        return found &&
-               value_relates(bytes_compare(found->value, condition->value), condition->relation);
-    default:
-        return found;
-    }
-}
-
-static cfs_status judge_condition(const cfs_condition *condition, const cfs_cell *found,
-                                  cfs_error *err)
-{
-    if (holds(condition, found))
-        return CFS_OK;
-    if (!found)
-        return fail(err, CFS_UNMET, "nothing was changed, as the condition failed: %s:%s is absent",
-                    SHOWN(condition->family), SHOWN(condition->qualifier));
-    return fail(err, CFS_UNMET, "nothing was changed, as the condition failed: %s:%s is '%s'",
-                SHOWN(condition->family), SHOWN(condition->qualifier), SHOWN(found->value));
-}
-
 /* No other write can come between, since the commit has its turn. */
 static cfs_status test_query(commit *write, const cfs_condition *condition, cfs_error *err)
 {
@@ -65,7 +38,7 @@ static cfs_status test_query(commit *write, const cfs_condition *condition, cfs_
     TRY(scan_open(&write->store->base, &query, &scan, err));
     cfs_status status = scan->next(scan, &cell, err);
     if (status <= CFS_END)
-        status = judge_condition(condition, status == CFS_OK ? &cell : NULL, err);
+        status = value_judge_condition(condition, status == CFS_OK ? &cell : NULL, err);
     scan->close(scan);
     return status;
 }
@@ -82,13 +55,13 @@ cfs_status condition_test(commit *write, const cfs_condition *condition, cfs_err
     const view_family *family;
     TRY(commit_find_family(write, condition->family, &family, err));
     if (!family)
-        return judge_condition(condition, NULL, err);
+        return value_judge_condition(condition, NULL, err);
     probe newest;
     cfs_status status =
         probe_open(&newest, &write->pinned, write->row,
                    (cfs_column){condition->family, condition->qualifier, false}, PROBE_VALUE, err);
     if (status == CFS_OK)
-        status = judge_condition(condition, newest.found ? &newest.cell : NULL, err);
+        status = value_judge_condition(condition, newest.found ? &newest.cell : NULL, err);
     probe_close(&newest);
     return status;
 }

@@ -50,19 +50,12 @@ static void prefetch_eighths(const key_list *keys, uint32_t low, uint32_t span)
         __builtin_prefetch(string_at(&keys->rows, low + span * i / 8).ptr + keys->shared_bytes);
 }
 
-static uint64_t head_of_sought(cfs_bytes rest)
-{
-    uint8_t padded[8] = {0};
-    bytes_copy(padded, bytes_first(rest, sizeof padded));
-    return load_big_u64(padded);
-}
-
 /* The first row at or after `row`. */
 static uint32_t find_row(const key_list *keys, cfs_bytes row)
 {
     size_t shared = keys->shared_bytes;
     cfs_bytes rest = bytes_from(row, MIN(shared, row.len));
-    uint64_t head = head_of_sought(rest);
+    uint64_t head = bytes_head(rest);
     uint32_t below = 0, up_to = 0;
     for (uint32_t i = 0; i < KEYS_SIGNPOSTS; i++) {
         below += keys->signposts[i] < head;

@@ -144,9 +144,7 @@ static void sort_from(sort_entry *entries, sort_entry *spare, size_t count, size
     shared = MAX(shared, common.len);
     for (size_t i = 0; i < count; i++) {
         cfs_bytes row = unpack(entries[i].item).row;
-        uint8_t head[8] = {0};
-        bytes_copy(head, bytes_first(bytes_from(row, MIN(shared, row.len)), sizeof head));
-        entries[i].head = load_big_u64(head);
+        entries[i].head = bytes_head(bytes_from(row, MIN(shared, row.len)));
     }
     radix_sort(entries, spare, count);
     for (size_t first = 0, end; first < count; first = end) {

@@ -102,3 +102,30 @@ int order_ops(const void *a, const void *b)
     const cfs_op *left = a, *right = b;
     return compare_columns(left->family, left->qualifier, right->family, right->qualifier);
 }
+
+static bool holds(const cfs_condition *condition, const cfs_cell *found)
+{
+    switch (condition->kind) {
+    case CFS_IF_ABSENT:
+        return !found;
+    case CFS_IF_EMPTY:
+        return !found || found->value.len == 0;
+    case CFS_IF_VALUE:
+        return found &&
+               value_relates(bytes_compare(found->value, condition->value), condition->relation);
+    default:
+        return found;
+    }
+}
+
+cfs_status value_judge_condition(const cfs_condition *condition, const cfs_cell *found,
+                                 cfs_error *err)
+{
+    if (holds(condition, found))
+        return CFS_OK;
+    if (!found)
+        return fail(err, CFS_UNMET, "nothing was changed, as the condition failed: %s:%s is absent",
+                    SHOWN(condition->family), SHOWN(condition->qualifier));
+    return fail(err, CFS_UNMET, "nothing was changed, as the condition failed: %s:%s is '%s'",
+                SHOWN(condition->family), SHOWN(condition->qualifier), SHOWN(found->value));
+}

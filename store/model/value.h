@@ -24,6 +24,9 @@ void value_write_counter(int64_t number, bool as_text, cfs_buffer *out);
 
 /* Whether the outcome of a comparison (negative, 0, positive) is that relation. */
 bool value_relates(int order, cfs_relation relation);
+/* CFS_UNMET unless a condition on a column holds for its newest version, which may be NULL. */
+cfs_status value_judge_condition(const cfs_condition *condition, const cfs_cell *found,
+                                 cfs_error *err);
 
 /* The order of a row's cells. */
 static inline int compare_columns(cfs_bytes family, cfs_bytes qualifier, cfs_bytes other_family,

@@ -15,7 +15,7 @@ setup() {
 
 eval "shared_$(declare -f teardown)"
 teardown() {
-    stop_replicating
+    kill_job REPLICATOR
     shared_teardown
 }
 
@@ -61,11 +61,11 @@ assert_replicated() {
         put "k$n" f:a "$n" x
         rm "$T/k$n/f:a"
         put "k$n" f:a $((n + 1)) y
-        stop_replicating
+        kill_job REPLICATOR
         start_replicating
     done
     await_replica
-    stop_replicating
+    kill_job REPLICATOR
     assert_replicated
 
     run -1 timeout 120 "$CELLFS" replicate "$DEST" absent "$WORK/back" --once

@@ -4,20 +4,8 @@
 bats_require_minimum_version 1.7.0
 bats_load_library bats-support
 bats_load_library bats-assert
-
-# Unlike `! COMMAND`, this fails the test.
-not() {
-    ! "$@"
-}
-
-# wait_until COMMAND...: the limit only keeps a failing test from hanging.
-wait_until() {
-    local deadline=$((SECONDS + 60))
-    until "$@"; do
-        ((SECONDS < deadline)) || fail "gave up waiting for: $*" || return
-        sleep 0.05
-    done
-}
+# shellcheck source=tests/support/running.bash
+source "${BASH_SOURCE[0]%/*}/../support/running.bash"
 
 # Prints the program of docs/library.md.
 example_program() {

@@ -5,20 +5,14 @@ load helpers
 
 eval "shared_$(declare -f teardown)"
 teardown() {
-    stop_reader
+    kill_job READER
     shared_teardown
 }
 
 start_reader() {
     "$@" 3>&- &
+    # shellcheck disable=SC2034
     READER=$!
-}
-
-stop_reader() {
-    [[ ${READER:-} ]] || return 0
-    kill -KILL "$READER" 2>/dev/null || true
-    wait "$READER" 2>/dev/null || true
-    READER=
 }
 
 # changes POSITION: the lines after it, up to the latest.
@@ -249,7 +243,7 @@ has_indexed() {
     put a f:text 5 'an older, blue version'
     import_text 'row,f:text\nc,red ant\nd,red elk\n'
     assert_found red ".it's a/%41" a c d
-    stop_reader
+    kill_job READER
     rm "$T/c/f:text" "$T/a/.versions/f:text/$(versions_of "$T/a/f:text" | tail -n 1)"
     rm -r "$T/d"
     start_reader python3 -I index.py "$T"

@@ -11,6 +11,8 @@
 bats_require_minimum_version 1.5.0
 bats_load_library bats-support
 bats_load_library bats-assert
+# shellcheck source=tests/support/running.bash
+source "${BASH_SOURCE[0]%/*}/../support/running.bash"
 
 CELLFS=${CELLFS:-$BATS_TEST_DIRNAME/../../build/cellfs}
 export LC_ALL=C.UTF-8
@@ -135,20 +137,6 @@ crash_and_remount() {
 }
 
 # Running things
-
-# Unlike `! COMMAND`, this fails the test.
-not() {
-    ! "$@"
-}
-
-# wait_until COMMAND...: the limit only keeps a failing test from hanging.
-wait_until() {
-    local deadline=$((SECONDS + 60))
-    until "$@"; do
-        ((SECONDS < deadline)) || fail "gave up waiting for: $*" || return
-        sleep 0.02
-    done
-}
 
 # in_parallel SCRIPT...: runs each in its own bash, and fails if any does.
 in_parallel() {

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# For the suites that replicate T to DEST. Their teardown must call stop_replicating.
+# For the suites that replicate T to DEST. Their teardown must call kill_job REPLICATOR.
 
 replicate_once() {
     timeout 120 "$CELLFS" replicate "$STORE" t "$DEST" --once
@@ -7,14 +7,8 @@ replicate_once() {
 
 start_replicating() {
     "$CELLFS" replicate "$STORE" t "$DEST" >>"$WORK/said" 2>&1 3>&- &
+    # shellcheck disable=SC2034
     REPLICATOR=$!
-}
-
-stop_replicating() {
-    [[ ${REPLICATOR:-} ]] || return 0
-    kill -KILL "$REPLICATOR" 2>/dev/null || true
-    wait "$REPLICATOR" 2>/dev/null || true
-    REPLICATOR=
 }
 
 # replica_has ROW

@@ -14,7 +14,7 @@ setup() {
 
 eval "shared_$(declare -f teardown)"
 teardown() {
-    stop_replicating
+    kill_job REPLICATOR
     shared_teardown
 }
 
@@ -125,7 +125,7 @@ os.kill(pid, signal.SIGSTOP)' "$REPLICATOR" "$DEST"
         await_replica
         cellfs shell "$STORE" -n <<<"50.times { append 't', 'a', 'f:log', 'x' }; delete 't', 'a', 'f:log'" >/dev/null
         if [[ $victim == command ]]; then
-            stop_replicating
+            kill_job REPLICATOR
             start_replicating
         else
             kill_daemon_of "$victim"
@@ -144,14 +144,14 @@ cut_off_copy() {
     pause_mid_copy
     cellfs shell "$STORE" -n <<<"put 't', 'a', 'f:a', 'during'; deleteall 't', 'k47'" >/dev/null
     if [[ $1 == command ]]; then
-        stop_replicating
+        kill_job REPLICATOR
         start_replicating
     else
         kill_daemon_of "$1"
         kill -CONT "$REPLICATOR"
     fi
     await_replica
-    stop_replicating
+    kill_job REPLICATOR
     assert_replicated
     mount_store
     assert_listing "$T/.snapshots"
